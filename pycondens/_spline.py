@@ -1,0 +1,83 @@
+"""The monotone rational-quadratic spline of Gregory & Delbourgo (1982), a piece at a time.
+
+It passes through its knots, has a continuous slope and inverts in closed form, so a cdf held
+this way agrees exactly with its own density and quantiles.
+"""
+
+import math
+
+import numpy as np
+
+from ._compiled import inlined
+
+
+@inlined
+def locate(knots: np.ndarray, x: float, hint: int) -> int:
+    """Find the piece that holds x, trying the one at `hint` and the next one first."""
+    low, high = 0, len(knots) - 1
+    if knots[hint] <= x:
+        if hint + 1 == high or x < knots[hint + 1]:
+            return hint
+        if x < knots[hint + 2]:
+            return hint + 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        above = knots[middle] <= x
+        low = middle if above else low
+        high = high if above else middle
+    return low
+
+
+@inlined
+def _blend(width: float, rise: float, next_width: float, next_rise: float) -> float:
+    """The slope where two pieces meet, over the first one's secant: a weighted harmonic mean."""
+    if next_width <= 1e-6 * width:
+        return 1.0
+    ratio = (next_rise * width + 1e-300) / (rise * next_width + 1e-300)
+    return (width + next_width) / (next_width + width / ratio)
+
+
+@inlined
+def end_slopes(knots: np.ndarray, values: np.ndarray, j: int) -> tuple[float, float]:
+    """Slopes at both ends of piece j, relative to its secant."""
+    width, rise = knots[j + 1] - knots[j], values[j + 1] - values[j]
+    last = len(knots) - 2
+    left = right = 1.0
+    if j > 0:
+        left = _blend(width, rise, knots[j] - knots[j - 1], values[j] - values[j - 1])
+    if j < last:
+        right = _blend(width, rise, knots[j + 2] - knots[j + 1], values[j + 2] - values[j + 1])
+    if j == 0:
+        left = min(1.0 / right, 3.0)
+    if j == last:
+        right = min(1.0 / left, 3.0)
+    return max(left, 1e-9), max(right, 1e-9)
+
+
+@inlined
+def value_at(knots: np.ndarray, values: np.ndarray, j: int, x: float) -> float:
+    left, right = end_slopes(knots, values, j)
+    f = (x - knots[j]) / max(knots[j + 1] - knots[j], 1e-300)
+    bend = f * (1.0 - f)
+    share = (f * f + left * bend) / (1.0 + (left + right - 2.0) * bend)
+    return values[j] + (values[j + 1] - values[j]) * share
+
+
+@inlined
+def log_slope_at(knots: np.ndarray, values: np.ndarray, j: int, x: float) -> float:
+    left, right = end_slopes(knots, values, j)
+    width = max(knots[j + 1] - knots[j], 1e-300)
+    f = (x - knots[j]) / width
+    bend = f * (1.0 - f)
+    below = 1.0 + (left + right - 2.0) * bend
+    shape = (right * f * f + 2.0 * bend + left * (1.0 - f) ** 2) / (below * below)
+    return math.log(max(shape * (values[j + 1] - values[j]) / width, 1e-300))
+
+
+@inlined
+def inverse_at(knots: np.ndarray, values: np.ndarray, j: int, y: float) -> float:
+    left, right = end_slopes(knots, values, j)
+    share = (y - values[j]) / max(values[j + 1] - values[j], 1e-300)
+    b = left - share * (left + right - 2.0)
+    f = 2.0 * share / max(b + math.sqrt(max(b * b + 4.0 * (1.0 - b) * share, 0.0)), 1e-300)
+    return knots[j] + min(f, 1.0) * (knots[j + 1] - knots[j])

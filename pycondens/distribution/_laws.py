@@ -1,0 +1,163 @@
+"""Continuous laws on a response's line, one per row, and the ways to combine them.
+
+An estimator only has to build one of these; `Distribution` derives every answer from it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from .._compiled import dense
+from ._table import Table
+
+_MIXTURE_KNOTS = 512
+
+
+class Law(Protocol):
+    """Laws of n rows. Arguments have shape (n, k) or (1, k), and results (n, k)."""
+
+    def cdf(self, t: np.ndarray, upper: bool = False) -> np.ndarray:
+        """The probability below t or, if `upper`, above it."""
+
+    def logpdf(self, t: np.ndarray) -> np.ndarray: ...
+
+    def quantile(self, p: np.ndarray) -> np.ndarray: ...
+
+    def knots(self) -> tuple[np.ndarray, np.ndarray]:
+        """Sorted points, (n, K) or (1, K), that resolve each law, and the (n, K) cdf there."""
+
+
+class Model(Protocol):
+    """A fitted conditional law."""
+
+    def law(self, z: np.ndarray) -> Law:
+        """The laws at a block of coded, finite covariates of shape (n, d)."""
+
+
+class Map(Protocol):
+    """An increasing map of the line onto itself; it may differ from row to row."""
+
+    def forward(self, t: np.ndarray) -> np.ndarray: ...
+
+    def log_slope(self, t: np.ndarray) -> np.ndarray: ...
+
+    def inverse(self, s: np.ndarray) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Shift:
+    """The map (t - location) / scale, with (n, 1) or scalar parameters."""
+
+    location: np.ndarray | float
+    scale: np.ndarray | float = 1.0
+
+    def forward(self, t: np.ndarray) -> np.ndarray:
+        return (t - self.location) / self.scale
+
+    def log_slope(self, t: np.ndarray) -> np.ndarray:
+        return -np.log(np.atleast_2d(self.scale))
+
+    def inverse(self, s: np.ndarray) -> np.ndarray:
+        return s * self.scale + self.location
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """The law of t, when ``map.forward(t)`` has the law `inner`."""
+
+    inner: Law
+    map: Map
+
+    def cdf(self, t: np.ndarray, upper: bool = False) -> np.ndarray:
+        return self.inner.cdf(self.map.forward(t), upper)
+
+    def logpdf(self, t: np.ndarray) -> np.ndarray:
+        return self.inner.logpdf(self.map.forward(t)) + self.map.log_slope(t)
+
+    def quantile(self, p: np.ndarray) -> np.ndarray:
+        return self.map.inverse(self.inner.quantile(p))
+
+    def knots(self) -> tuple[np.ndarray, np.ndarray]:
+        points, levels = self.inner.knots()
+        return self.map.inverse(points), levels
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """A weighted average of laws. Each weight is a scalar or (n, 1), and they sum to 1."""
+
+    laws: Sequence[Law]
+    weights: Sequence[float] | np.ndarray
+
+    def cdf(self, t: np.ndarray, upper: bool = False) -> np.ndarray:
+        total = self.weights[0] * self.laws[0].cdf(t, upper)
+        for law, weight in zip(self.laws[1:], self.weights[1:], strict=True):
+            total += weight * law.cdf(t, upper)
+        return total
+
+    def logpdf(self, t: np.ndarray) -> np.ndarray:
+        logs = [law.logpdf(t) for law in self.laws]
+        top = np.maximum(np.maximum.reduce(logs), -1e300)
+        total = sum(w * np.exp(log - top) for log, w in zip(logs, self.weights, strict=True))
+        with np.errstate(divide="ignore"):
+            return top + np.log(total)
+
+    def quantile(self, p: np.ndarray) -> np.ndarray:
+        return self._table.quantile(p)
+
+    def knots(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._table.edges, self._table.levels
+
+    @cached_property
+    def _table(self) -> Table:
+        """The exact cdf on all the members' knots, so that quantiles need no search."""
+        parts, levels = zip(*(law.knots() for law in self.laws), strict=True)
+        n = len(levels[0])
+        points = np.sort(np.hstack([np.broadcast_to(p, (n, p.shape[1])) for p in parts]), axis=1)
+        if points.shape[1] > _MIXTURE_KNOTS:
+            kept = np.linspace(0, points.shape[1] - 1, _MIXTURE_KNOTS).round().astype(int)
+            points = points[:, kept]
+        points = dense(points)
+        return Table(points, np.maximum.accumulate(self.cdf(points), axis=1), np.arange(n))
+
+
+def mix(laws: Sequence[Law], weights: Sequence[float] | np.ndarray) -> Law:
+    """A `Mixture`, or the law itself if there is only one."""
+    return laws[0] if len(laws) == 1 else Mixture(laws, weights)
+
+
+def mass_between(law: Law, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The probability of each interval, from whichever tail keeps more digits."""
+    below = law.cdf(low)
+    upper = law.cdf(low, upper=True) - law.cdf(high, upper=True)
+    return np.maximum(np.where(below < 0.5, law.cdf(high) - below, upper), 0.0)
+
+
+class Truncated:
+    """A law conditioned on lying between two bounds."""
+
+    def __init__(self, inner: Law, lower: float, upper: float) -> None:
+        self.inner, self.lower, self.upper = inner, lower, upper
+        self.below = inner.cdf(np.array([[lower]]))
+        self.above = inner.cdf(np.array([[upper]]), upper=True)
+        self.mass = np.maximum(1 - self.below - self.above, 1e-300)
+
+    def cdf(self, t: np.ndarray, upper: bool = False) -> np.ndarray:
+        inner = self.inner.cdf(t, upper) - (self.above if upper else self.below)
+        inside = (inner / self.mass).clip(0, 1)
+        return np.where(t <= self.lower, upper, np.where(t >= self.upper, not upper, inside))
+
+    def logpdf(self, t: np.ndarray) -> np.ndarray:
+        inside = (t >= self.lower) & (t <= self.upper)
+        return np.where(inside, self.inner.logpdf(t) - np.log(self.mass), -np.inf)
+
+    def quantile(self, p: np.ndarray) -> np.ndarray:
+        t = self.inner.quantile(np.minimum(self.below + p * self.mass, 1.0))
+        return t.clip(self.lower, self.upper)
+
+    def knots(self) -> tuple[np.ndarray, np.ndarray]:
+        points, levels = self.inner.knots()
+        return points.clip(self.lower, self.upper), ((levels - self.below) / self.mass).clip(0, 1)
