@@ -44,6 +44,15 @@ class Rows:
             splits = [split for split in kept if min(map(len, split)) >= 2] or None
         return Rows(self.weights[rows], None if self.groups is None else self.groups[rows], splits)
 
+    def independent_terms(self, losses: np.ndarray) -> np.ndarray:
+        """Weight (n, k) losses and add them up by group, so that a test may take rows as iid."""
+        terms = losses * self.weights[:, None]
+        return (
+            terms
+            if self.groups is None
+            else pd.DataFrame(terms).groupby(self.groups).sum().to_numpy()
+        )
+
     def _shuffled(self, rng: np.random.Generator) -> tuple[np.ndarray, int]:
         """A random rank for each row, which a group shares, and the number of ranks."""
         if self.groups is not None:

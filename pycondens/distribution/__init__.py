@@ -3,8 +3,8 @@
 from ._block import Block
 from ._distribution import Distribution
 from ._joint import JointDistribution
-from ._laws import Law, Map, Mapped, Mixture, Model, Shift, mass_between, mix
-from ._predictor import MarginalModel, Predictor
+from ._laws import Law, Map, Mapped, Mixture, Model, Shift, Truncated, mass_between, mix
+from ._predictor import MarginalModel, MarginLaw, Predictor
 from ._table import Table
 
 __all__ = [
@@ -14,12 +14,14 @@ __all__ = [
     "Law",
     "Map",
     "Mapped",
+    "MarginLaw",
     "MarginalModel",
     "Mixture",
     "Model",
     "Predictor",
     "Shift",
     "Table",
+    "Truncated",
     "mass_between",
     "mix",
 ]

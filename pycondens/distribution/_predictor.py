@@ -2,23 +2,39 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from .._storage import stored
 from ..columns import Margin, Response, plausible_rows
-from ._laws import Law, Mapped, Mixture, Model, Truncated
-from ._table import Table
+from ._laws import Law, Mixture, Model, Truncated
 
 N_COMPLETIONS = 16
 
 
-@cache
-def _standard_normal() -> Table:
-    edges = np.linspace(-6, 6, 241)
-    return Table.from_masses(edges, np.diff(ndtr(edges))[None])
+@dataclass(frozen=True)
+class MarginLaw:
+    """The law that a margin stands for, repeated for each row."""
+
+    margin: Margin
+    n_rows: int = 1
+
+    def cdf(self, t: np.ndarray, upper: bool = False) -> np.ndarray:
+        return self._repeat(ndtr((-1 if upper else 1) * self.margin.forward(t)))
+
+    def logpdf(self, t: np.ndarray) -> np.ndarray:
+        return self._repeat(self.margin.logpdf(t))
+
+    def quantile(self, p: np.ndarray) -> np.ndarray:
+        return self._repeat(self.margin.inverse(ndtri(p)))
+
+    def knots(self) -> tuple[np.ndarray, np.ndarray]:
+        scores = np.linspace(-6, 6, 241)[None]
+        return self.margin.inverse(scores), self._repeat(ndtr(scores))
+
+    def _repeat(self, values: np.ndarray) -> np.ndarray:
+        return np.array(np.broadcast_to(values, (self.n_rows, values.shape[1])), order="C")
 
 
 @stored("marginal-model")
@@ -29,7 +45,7 @@ class MarginalModel:
     margin: Margin
 
     def law(self, z: np.ndarray) -> Law:
-        return Mapped(_standard_normal().take(np.zeros(len(z), dtype=int)), self.margin)
+        return MarginLaw(self.margin, len(z))
 
 
 @stored("calibration")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -26,7 +26,14 @@ from ..columns import (
     spread_out,
 )
 from ..distribution import Distribution, JointDistribution, MarginalModel, Model, Predictor
-from ._training import matching_frame, merge_copies, response_frame, training_frame, usable_rows
+from ._training import (
+    Estimator,
+    matching_frame,
+    merge_copies,
+    response_frame,
+    training_frame,
+    usable_rows,
+)
 
 
 def setting_for(name: str, setting: Any, columns: list[Column], j: int) -> Any:
@@ -39,7 +46,7 @@ def setting_for(name: str, setting: Any, columns: list[Column], j: int) -> Any:
     return setting.get(names[j], setting.get(j))
 
 
-class ConditionalEstimator(RegressorMixin, BaseEstimator):
+class ConditionalEstimator(RegressorMixin, Estimator):
     """Base class of the estimators of p(x | z). The response x is `y`; the covariates z are `X`.
 
     A subclass stores the parameters below, adds its own, and implements `_fit_model`.
@@ -125,7 +132,7 @@ class ConditionalEstimator(RegressorMixin, BaseEstimator):
         groups : array of shape (n,), optional
             Rows with the same label stay on one side of every split.
         """
-        self._output_levels()
+        _check_outputs(**self._outputs())
         rng = generator(self.random_state)
         frame = training_frame(self, X)
         targets = response_frame(y, len(frame))
@@ -185,22 +192,19 @@ class ConditionalEstimator(RegressorMixin, BaseEstimator):
             return [law]
         return [law.marginal(j) for j in range(len(self.predictors_))]
 
-    def _output_levels(self) -> np.ndarray:
-        levels = check_probabilities("quantiles", [] if self.quantiles is None else self.quantiles)
-        if not self.mean and not levels.size:
-            raise ValueError("With `mean=False`, `quantiles` must give at least one level.")
-        return levels.reshape(1, -1)
+    def _outputs(self) -> dict[str, Any]:
+        return {"mean": self.mean, "quantiles": self.quantiles}
 
     def predict(self, X: Any) -> np.ndarray:
         """Return ``(n,)`` for one output, else a column each: the mean, then the quantiles.
 
         Several responses follow one another. Ordered levels are given by their codes.
         """
-        laws, levels = self._marginals(X), self._output_levels()
-        out = np.empty((len(laws[0]), len(laws), bool(self.mean) + levels.size))
+        laws, (mean, levels) = self._marginals(X), _check_outputs(**self._outputs())
+        out = np.empty((len(laws[0]), len(laws), mean + levels.size))
         for j, law in enumerate(laws):
             for rows, part in law.batches() if out.shape[2] > 1 else [(slice(None), law)]:
-                means = [part.mean()] if self.mean else []
+                means = [part.mean()] if mean else []
                 out[rows, j] = np.column_stack([*means, part.invert(levels)])
         width = out.shape[1] * out.shape[2]
         return out.ravel() if width == 1 else out.reshape(len(out), width)
@@ -237,6 +241,13 @@ class ConditionalEstimator(RegressorMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.target_tags.multi_output = True
         return tags
+
+
+def _check_outputs(mean: bool, quantiles: Any) -> tuple[bool, np.ndarray]:
+    levels = check_probabilities("quantiles", [] if quantiles is None else quantiles)
+    if not mean and not levels.size:
+        raise ValueError("With `mean=False`, `quantiles` must give at least one level.")
+    return bool(mean), levels.reshape(1, -1)
 
 
 def _marginal(sample: Sample, weigh: bool = True) -> MarginalModel:

@@ -12,6 +12,13 @@ from .._checks import MAX_ROWS, MIN_ROWS, check_limit, check_weights
 from ..columns import Rows, as_frame, as_series
 
 
+class Estimator(BaseEstimator):
+    """An estimator whose constructor need not assign its many arguments one by one."""
+
+    def _store_params(self, arguments: dict[str, Any]) -> None:
+        vars(self).update((name, value) for name, value in arguments.items() if name != "self")
+
+
 def training_frame(estimator: BaseEstimator, X: Any) -> pd.DataFrame:
     """Read `X`, and note its width and names on the estimator as scikit-learn expects."""
     frame = as_frame(X, "X")

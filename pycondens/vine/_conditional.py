@@ -1,0 +1,86 @@
+"""The law of a response given covariates, from vines on both. Variable 0 is the response."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from .._compiled import dense
+from .._storage import stored
+from ..columns import Margin, Ranks, Sample
+from ..distribution import Block, Law, Mapped, Table
+from ._forest import Selection
+from ._grid import EDGE, REACH
+from ._recipe import Vine
+
+_TAIL_NODES = np.array([0.15, 0.3, 0.5, 0.7, 0.95, 1.2, 1.5, 1.9, 2.3, 2.75])
+
+
+@stored("cube")
+@dataclass(frozen=True)
+class Cube:
+    """The margins that take rows to the unit cube, and the response's nodes in normal scores."""
+
+    margin: Margin
+    ranks: Ranks
+    nodes: np.ndarray
+
+    @classmethod
+    def fit(cls, sample: Sample) -> tuple["Cube", np.ndarray]:
+        """Return the cube and the (d + 1, n) training points on it."""
+        margin = Margin.fit(sample.t, sample.weights, sample.support)
+        ranks = Ranks.fit(sample.z, sample.weights)
+        scores = margin.forward(sample.t)
+        u = dense(np.vstack([ndtr(scores), ranks.uniforms(sample.z).T]).clip(EDGE, 1 - EDGE))
+        # Nodes must resolve the conditional law; a Gaussian copula gives an idea of its width.
+        few = slice(None, None, 1 + len(scores) // 5000)
+        design = np.column_stack([ndtri(u[1:, few].T), np.ones(len(scores[few]))])
+        width = np.std(scores[few] - design @ np.linalg.lstsq(design, scores[few])[0])
+        body = np.linspace(-REACH, REACH, 1 + round(2 * REACH / np.clip(width / 5, 0.025, 0.11)))
+        nodes = np.r_[-REACH - _TAIL_NODES[::-1], body, REACH + _TAIL_NODES]
+        return cls(margin, ranks, nodes), u
+
+    def points(self, z: np.ndarray) -> np.ndarray:
+        """Covariates on the cube, below a placeholder for the response."""
+        return dense(np.vstack([np.full(len(z), 0.5), self.ranks.uniforms(z).T]))
+
+    @cached_property
+    def _levels(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The nodes on (0, 1), half the width of each cell, and the trapezoid rule's weights."""
+        levels = ndtr(self.nodes)
+        return levels, np.diff(levels) / 2, np.convolve(np.diff(levels), [0.5, 0.5])
+
+    def law(self, vines: list[Vine], u: np.ndarray) -> Law:
+        """The average of the vines' conditional densities."""
+        levels, halves, quadrature = self._levels
+        density = np.zeros((u.shape[1], len(levels)))
+        for vine in vines:
+            slices = vine.slices(u, levels)
+            slices /= np.einsum("ij,j->i", slices, quadrature)[:, None]
+            density += slices
+        masses = (density[:, 1:] + density[:, :-1]) * halves
+        return Mapped(Table.from_masses(self.nodes, masses), self.margin)
+
+
+@stored("vine-model")
+@dataclass(frozen=True)
+class VineModel:
+    """One vine or a forest of them, with how the forest was selected."""
+
+    cube: Cube
+    vines: list[Vine]
+    selection: Selection | None = None
+
+    def law(self, z: np.ndarray) -> Law:
+        return self.cube.law(self.vines, self.cube.points(z))
+
+
+def conditional_trial(
+    sample: Sample, train: np.ndarray, test: np.ndarray
+) -> tuple[np.ndarray, Callable[[Vine], np.ndarray]]:
+    """The `Trial` of a regression forest."""
+    cube, u = Cube.fit(sample.take(train))
+    points, x = cube.points(sample.z[test]), sample.support.value(sample.t[test, None])
+    return u, lambda vine: Block(cube.law([vine], points), sample.support).log_likelihood(x)[:, 0]
