@@ -15,7 +15,7 @@ from ._forest import Selection
 from ._grid import EDGE, REACH
 from ._recipe import Vine
 
-_TAIL_NODES = np.array([0.15, 0.3, 0.5, 0.7, 0.95, 1.2, 1.5, 1.9, 2.3, 2.75])
+_TAIL_NODES = np.array([0.15, 0.35, 0.6, 0.9, 1.25, 1.65, 2.15, 2.75])
 
 
 @stored("cube")
@@ -28,8 +28,8 @@ class Cube:
     nodes: np.ndarray
 
     @classmethod
-    def fit(cls, sample: Sample) -> tuple["Cube", np.ndarray]:
-        """Return the cube and the (d + 1, n) training points on it."""
+    def fit(cls, sample: Sample, density: float = 4.0) -> tuple["Cube", np.ndarray]:
+        """Return the cube, with `density` nodes per standard deviation, and the points on it."""
         margin = Margin.fit(sample.t, sample.weights, sample.support)
         ranks = Ranks.fit(sample.z, sample.weights)
         scores = margin.forward(sample.t)
@@ -38,7 +38,9 @@ class Cube:
         few = slice(None, None, 1 + len(scores) // 5000)
         design = np.column_stack([ndtri(u[1:, few].T), np.ones(len(scores[few]))])
         width = np.std(scores[few] - design @ np.linalg.lstsq(design, scores[few])[0])
-        body = np.linspace(-REACH, REACH, 1 + round(2 * REACH / np.clip(width / 5, 0.025, 0.11)))
+        body = np.linspace(
+            -REACH, REACH, 1 + round(2 * REACH / (np.clip(width, 0.1, 0.45) / density))
+        )
         nodes = np.r_[-REACH - _TAIL_NODES[::-1], body, REACH + _TAIL_NODES]
         return cls(margin, ranks, nodes), u
 
@@ -81,6 +83,6 @@ def conditional_trial(
     sample: Sample, train: np.ndarray, test: np.ndarray
 ) -> tuple[np.ndarray, Callable[[Vine], np.ndarray]]:
     """The `Trial` of a regression forest."""
-    cube, u = Cube.fit(sample.take(train))
+    cube, u = Cube.fit(sample.take(train), density=2.0)  # enough to compare vines
     points, x = cube.points(sample.z[test]), sample.support.value(sample.t[test, None])
     return u, lambda vine: Block(cube.law([vine], points), sample.support).log_likelihood(x)[:, 0]

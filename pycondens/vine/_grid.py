@@ -32,7 +32,7 @@ def level_of(size: int) -> int:
 @inlined
 def _cell(level: int, u: float) -> tuple[int, float, float]:
     """The cell that holds u, the distance from its start, and that as a share of its width."""
-    i = np.uint64(_BUCKETS[level, np.uint64(u * _N_BUCKETS)])
+    i = np.uint64(_BUCKETS[level, np.uint64(int(u * _N_BUCKETS))])
     while POINTS[level, i + np.uint64(1)] <= u:
         i += np.uint64(1)
     offset = u - POINTS[level, i]
@@ -45,20 +45,24 @@ def _inside(u: float) -> float:
 
 
 @kernel
-def integrate(density: np.ndarray, out: np.ndarray) -> None:
-    """Store, for each point of a square table, its value and its integrals along both axes."""
-    size = len(density)
-    grid = POINTS[level_of(size)]
-    for i in range(size):
-        for j in range(size):
-            at = 3 * (i * size + j)
-            out[at], out[at + 1], out[at + 2] = density[i, j], 0.0, 0.0
+def integrate(densities: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """For each point of flattened square tables: its value, and its integrals along both axes."""
+    out, point = np.empty(3 * len(densities)), 0
+    for size in sizes:
+        grid = POINTS[level_of(size)]
+        for i in range(size):
+            row, here = densities[point : point + size], out[3 * point : 3 * (point + size)]
+            along = 0.0
+            for j in range(size):
+                here[3 * j], here[3 * j + 1], here[3 * j + 2] = row[j], 0.0, along
+                if j + 1 < size:
+                    along += (row[j] + row[j + 1]) * (grid[j + 1] - grid[j]) / 2
             if i > 0:
-                step = (density[i - 1, j] + density[i, j]) * (grid[i] - grid[i - 1]) / 2
-                out[at + 1] = out[at + 1 - 3 * size] + step
-            if j > 0:
-                step = (density[i, j - 1] + density[i, j]) * (grid[j] - grid[j - 1]) / 2
-                out[at + 2] = out[at - 1] + step
+                above, half = out[3 * (point - size) : 3 * point], (grid[i] - grid[i - 1]) / 2
+                for j in range(size):
+                    here[3 * j + 1] = above[3 * j + 1] + (above[3 * j] + row[j]) * half
+            point += size
+    return out
 
 
 @kernel

@@ -36,9 +36,7 @@ def _heavily_tied(u: np.ndarray) -> list[bool]:
 
 
 def _integrated(density: np.ndarray) -> np.ndarray:
-    table = np.empty(3 * density.size)
-    integrate(density, table)
-    return table
+    return integrate(density.ravel(), np.array([len(density)]))
 
 
 def _condition(density: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -112,9 +110,10 @@ class KernelVine:
         for edge, size, (start, end) in zip(edges, self.sizes, ends, strict=True):
             yield edge, self.densities[start:end].reshape(size, size)
 
-    @cached_property
+    @property
     def _tables(self) -> np.ndarray:
-        return np.concatenate([_SKIP, *(_integrated(table) for _, table in self._pairs())])
+        # Cheap enough to redo on each call, which keeps a forest three times smaller.
+        return integrate(self.densities, np.array(self.sizes, dtype=int))
 
     def _compile(self, slices: bool) -> _program.Program:
         edges = [edge for tree in self.trees for edge in tree]

@@ -16,22 +16,22 @@ from ._grid import POINTS, REACH, SIZES
 _BINS, _SPAN = 56, 4.125
 _STEP = 2 * _SPAN / (_BINS - 1)
 _SCORED_ROWS = 2_000  # the most rows on which bandwidths are compared
-_SWEEPS = 60
+_SWEEPS = 30
 _TAU_BINS = 32
 
 # Normal scores are read off a table in the square root of the distance to 0 or 1.
 _N_SCORES = 1024
 _SCORES = ndtri((np.arange(_N_SCORES + 2).clip(0.2) / _N_SCORES) ** 2 / 2)
 
-BANDWIDTHS = np.r_[0.1 * 2 ** (np.arange(9) / 2), 1e3]
+BANDWIDTHS = np.r_[0.1 * 2 ** (np.arange(5) / 2), 0.6, 1.1, 1e3]
 
 
 def _smoothers() -> np.ndarray:
     """For each bandwidth, the density at each bin of a kernel placed on each bin."""
     bins, h = np.linspace(-_SPAN, _SPAN, _BINS), BANDWIDTHS[:, None, None]
     shrink = 1 / np.sqrt(1 + h**2 + _STEP**2 / 3)  # binning and reading off add variance too
-    matrices = np.exp(-0.5 * np.minimum(((bins[:, None] - shrink * bins) / (h * shrink)) ** 2, 200))
-    return matrices / (matrices.sum(axis=1, keepdims=True) * _STEP)
+    matrices = np.exp(-0.5 * np.minimum(((bins[:, None] - shrink * bins) / (h * shrink)) ** 2, 50))
+    return (matrices / (matrices.sum(axis=1, keepdims=True) * _STEP)).astype(np.float32)
 
 
 SMOOTHERS = _smoothers()
@@ -40,8 +40,8 @@ SMOOTHERS = _smoothers()
 @inlined
 def _score(u: float) -> float:
     position = math.sqrt(2 * min(u, 1 - u)) * _N_SCORES
-    k = np.uint64(position)
-    score = _SCORES[k] + (position - k) * (_SCORES[k + np.uint64(1)] - _SCORES[k])
+    k = np.uint64(int(position))
+    score = _SCORES[k] + (position - int(position)) * (_SCORES[k + np.uint64(1)] - _SCORES[k])
     return math.copysign(score, u - 0.5)
 
 
@@ -160,22 +160,25 @@ def fit_pair(
         counts[i + 1, j] += w[k] * f * (1 - g)
         counts[i + 1, j + 1] += w[k] * f * g
 
-    # Climb from the usual rule, h² = n^(-1/3): first towards wider kernels, else narrower.
-    first = max(round(2 * math.log2(n ** (-1 / 6) / BANDWIDTHS[0])), 0)
+    # Climb from the usual rule, h² = n^(-1/3), in the likelier direction first.
+    first = min(max(round(2 * math.log2(n ** (-1 / 6) / BANDWIDTHS[0])), 0), 5)
     least, most = max(first - 1, 0) if tied else 0, len(BANDWIDTHS) - 1
-    best, best_score, smooth = first, -np.inf, counts
-    rung, direction = first, 1
-    while least <= rung <= most:
-        trial = np.dot(np.dot(smoothers[rung], counts), smoothers[rung].T)
-        score = _left_out_score(trial, smoothers[rung], x, y, w, n)
-        improved = score > best_score
-        if improved:
-            best, best_score, smooth = rung, score, trial
-        if not improved or rung == most:
-            if best != first or direction < 0:
+    binned = np.empty(counts.shape, np.float32)
+    for i in range(_BINS):
+        for j in range(_BINS):
+            binned[i, j] = counts[i, j] + 1e-15  # products must stay clear of subnormals
+    best, best_score, smooth = first, -np.inf, binned
+    for direction in (-1, 1) if tied else (1, -1):
+        rung = first if best_score == -np.inf else first + direction
+        while least <= rung <= most:
+            trial = np.dot(np.dot(smoothers[rung], binned), smoothers[rung].T)
+            score = _left_out_score(trial, smoothers[rung], x, y, w, n)
+            if score <= best_score:
                 break
-            rung, direction = first, -1
-        rung += direction
+            best, best_score, smooth = rung, score, trial
+            rung += direction
+        if best != first:
+            break
     if best >= len(BANDWIDTHS) - 2 and n * rho * rho < 2:
         return np.empty((0, 0))
 
@@ -214,7 +217,7 @@ def kendall_tau(a: np.ndarray, b: np.ndarray, w: np.ndarray) -> float:
     """Weighted Kendall's τ of two roughly uniform variables, from a table of their bins."""
     counts, below = np.zeros((_TAU_BINS, _TAU_BINS)), np.zeros(_TAU_BINS)
     for k in range(len(w)):
-        counts[np.uint64(a[k] * _TAU_BINS), np.uint64(b[k] * _TAU_BINS)] += w[k]
+        counts[int(a[k] * _TAU_BINS), int(b[k] * _TAU_BINS)] += w[k]
     signed = pairs = seen = 0.0
     for i in range(_TAU_BINS):
         left = added = 0.0
