@@ -1,0 +1,90 @@
+"""The default estimator's fitted form: laws at the nodes of a grid of covariates."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._compiled import dense, kernel
+from .._storage import stored
+from ..distribution import Law, Table, mix
+from ._axes import place
+from ._frames import Frame
+
+
+@kernel
+def _blend(levels: np.ndarray, sizes: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Interpolate multilinearly between the rows of `levels` at the corners of each cell."""
+    d, n = positions.shape
+    out = np.zeros((n, levels.shape[1]))
+    for i in range(n):
+        for corner in range(1 << d):
+            weight, node = 1.0, 0
+            for j in range(d):
+                below, side = int(positions[j, i]), (corner >> j) & 1
+                fraction = positions[j, i] - below
+                weight *= fraction if side else 1.0 - fraction
+                node = node * sizes[j] + below + side
+            if weight > 0.0:
+                for k in range(levels.shape[1]):
+                    out[i, k] += weight * levels[node, k]
+    return out
+
+
+@stored("minimax-grid")
+@dataclass(frozen=True)
+class Grid:
+    """A table of masses, with a row for each combination of `nodes`, in a frame.
+
+    `bandwidths` and `degrees` record how it was smoothed.
+    """
+
+    frame: Frame
+    nodes: list[np.ndarray]
+    edges: np.ndarray
+    masses: np.ndarray
+    bandwidths: np.ndarray
+    degrees: tuple[int, int]
+
+    @cached_property
+    def _table(self) -> Table:
+        return Table.from_masses(self.edges, self.masses)
+
+    def law(self, z: np.ndarray) -> Law:
+        covariates, shift = self.frame.at(z)
+        positions = dense(list(map(place, self.nodes, covariates.T)))
+        sizes = np.array([len(nodes) for nodes in self.nodes])
+        levels = _blend(self._table.levels, sizes, positions)
+        return self.frame.restore(Table(self._table.edges, levels, np.arange(len(z))), shift)
+
+
+@stored("minimax-average")
+@dataclass(frozen=True)
+class Average:
+    """The mixture of the grids that the halves of the rows gave."""
+
+    grids: list[Grid]
+    weights: np.ndarray
+
+    def law(self, z: np.ndarray) -> Law:
+        return mix([grid.law(z) for grid in self.grids], self.weights)
+
+    def details(self, names: list[str]) -> dict[str, Any]:
+        halves = [
+            {
+                "weight": float(weight),
+                "map": grid.frame.describe(),
+                "degree in z": grid.degrees[0],
+                "degree in x": grid.degrees[1],
+                "bandwidth in z": ", ".join(
+                    f"{name} {b:.2g}"
+                    for name, b in zip(
+                        ["centre"] if grid.frame.indexed else names, grid.bandwidths, strict=False
+                    )
+                ),
+                "bandwidth in x": float(grid.bandwidths[-1]),
+            }
+            for grid, weight in zip(self.grids, self.weights, strict=True)
+        ]
+        return {"halves": {key: [half[key] for half in halves] for key in halves[0]}}

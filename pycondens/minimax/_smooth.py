@@ -1,0 +1,137 @@
+"""The default estimator: candidates from one half of the rows, selection on the other."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._checks import draw_seed
+from .._work import run
+from ..columns import Margin, Rows, Sample, Split, at_most
+from ..distribution import MarginalModel, Model
+from ._axes import CovariateAxis, ResponseAxis
+from ._contest import Contest
+from ._counts import Counts, Setting
+from ._frames import Frame, candidate_frames
+from ._grid import Average, Grid
+
+_MIN_HALF = 3
+_PILOT_ROWS = 60_000
+_PILOT_SIZE = 2**14
+_PILOT_BINS = 48
+_MAX_SIZE = 2**18
+_MAX_NODES = 256
+
+
+class _Pilot(NamedTuple):
+    """A frame, as it did on a coarse table."""
+
+    score: float
+    frame: Frame
+    compressed: bool
+    axes: list[CovariateAxis]
+    setting: Setting
+
+
+def fit_smooth(sample: Sample, rule: str, rng: np.random.Generator, n_jobs: int | None) -> Model:
+    """Average the two directions, each in proportion to the weight of its training rows."""
+    halves = sample.rows.holdout(0.5, rng) if len(sample) >= 2 * _MIN_HALF else ()
+    splits = [split for split in (halves, halves[::-1]) if split and len(split[0]) >= _MIN_HALF]
+    if not splits:
+        return MarginalModel(Margin.fit(sample.t, sample.weights, sample.support))
+    tasks = [(split, np.random.default_rng(draw_seed(rng))) for split in splits]
+    grids = run(lambda task: _fit_direction(sample, rule, *task), tasks, n_jobs)
+    totals = np.array([sample.weights[train].sum() for train, _ in splits])
+    return Average(grids, totals / totals.sum())
+
+
+def _fit_direction(sample: Sample, rule: str, split: Split, rng: np.random.Generator) -> Grid:
+    train, test = split
+    plain = replace(sample, rows=Rows(sample.weights))
+    pilot = _choose_frame(plain.take(at_most(train, _PILOT_ROWS, rng)))
+    frame, weights = pilot.frame, sample.weights
+    z, s, _ = frame.apply(sample.z, sample.t)
+    response = frame.response_axis(s[train], pilot.compressed, sample.support)
+    *nodes, n_bins = _resolve(pilot, len(train))
+    axes = [axis.thinned(size) for axis, size in zip(pilot.axes, nodes, strict=True)]
+    counts = Counts(axes, response.bins(n_bins), z[train], s[train], weights[train])
+    settings = _candidates(counts, pilot.setting)
+    held_out = counts.tally(z[test], s[test], weights[test])
+    seen = held_out.any(axis=1)
+    masses = np.array([counts.masses(setting)[seen].astype(np.float32) for setting in settings])
+    contest = Contest.on_table(masses, held_out[seen], Rows(weights[test]).effective_size)
+    return _finish(frame, response, counts, settings[contest.winner(rule)])
+
+
+def _choose_frame(sample: Sample) -> _Pilot:
+    """Compare frames by their best leave-one-out score, less the optimism of their trends."""
+    n, weights = sample.rows.effective_size, sample.weights
+    sample = replace(sample, rows=Rows(weights * n / weights.sum()))
+    covariate_axes = [CovariateAxis.fit(column) for column in sample.z.T]
+    pilots = []
+    for frame, df in candidate_frames(sample, covariate_axes):
+        z, s, log_slope = frame.apply(sample.z, sample.t)
+        axes = [CovariateAxis.fit(z[:, 0])] if frame.indexed else covariate_axes
+        size = int(np.clip((_PILOT_SIZE / _PILOT_BINS) ** (1 / len(axes)) + 0.9, 2, 48))
+        coarse = [axis.thinned(size) for axis in axes]
+        offset = np.average(log_slope, weights=weights) - df / max(n - df - 1, 1e-3)
+        for compressed in (False,) if frame.warp else (False, True):
+            response = frame.response_axis(s, compressed, sample.support)
+            counts = Counts(coarse, response.bins(_PILOT_BINS), z, s, weights)
+            setting = counts.climb(_first_guess(frame, response, len(axes), n))
+            pilots.append(_Pilot(counts.score(setting) + offset, frame, compressed, axes, setting))
+    return max(pilots, key=lambda pilot: round(pilot.score, 8))
+
+
+def _first_guess(frame: Frame, response: ResponseAxis, d: int, n: float) -> Setting:
+    shrink = n ** (-1 / (d + 5))
+    bandwidths = np.array(
+        [(1.0 if frame.centred else 0.3) * shrink] * d + [response.spread * shrink]
+    )
+    return Setting(1, 1, (0,) * (d + 1)).moved(np.round(-2 * np.log2(bandwidths)).astype(int))
+
+
+def _resolve(pilot: _Pilot, n: int) -> list[int]:
+    """Nodes per covariate, then bins: a few to each bandwidth, within the table's limit."""
+    wanted = np.minimum(2.5 / pilot.setting.bandwidths + 2, _MAX_NODES)
+    wanted[-1] = max(wanted[-1], _PILOT_BINS)
+    least, most = [2] * len(pilot.axes) + [24], [len(a.values) for a in pilot.axes] + [_MAX_NODES]
+    while True:
+        sizes = np.minimum(np.maximum(wanted, least), most).astype(int).tolist()
+        if math.prod(sizes) <= np.clip(32 * n, 2 * _PILOT_SIZE, _MAX_SIZE) or wanted.max() < 2:
+            return sizes
+        wanted *= 0.95
+
+
+def _candidates(counts: Counts, start: Setting) -> list[Setting]:
+    """The best bandwidths for several degrees, and a ladder around the best of all.
+
+    The ladder reaches far on the smooth side, since rows that depend on one another make
+    leave-one-out choose too narrowly.
+    """
+    d = len(counts.axes)
+    in_z, in_x = np.array([1] * d + [0]), np.array([0] * d + [1])
+    best = counts.climb(start)
+    found = [best]
+    for change, move in (
+        ({"x_degree": 2}, -in_x),
+        ({"z_degree": 2}, -in_z),
+        ({"z_degree": 0}, 0),
+        ({"x_degree": 0}, 0),
+    ):
+        found.append(counts.climb(best._replace(**change).moved(move)))
+        best = max(found, key=lambda setting: round(counts.score(setting), 8))
+    ladder = [best.moved(-i * in_z - j * in_x) for i in (0, 2, 4, 8, 16) for j in (0, 2, 4, 8)]
+    return list(dict.fromkeys(found + ladder))
+
+
+def _finish(frame: Frame, response: ResponseAxis, counts: Counts, setting: Setting) -> Grid:
+    """Add tails. A new row passes either end about once in n, mostly from cells that reach it."""
+    masses = counts.masses(setting)
+    ends, rows = masses[:, [0, -1]], counts.table.sum(axis=1)
+    beyond = np.minimum((0.1 + 0.9 * ends / (rows @ ends / rows.sum())) / (counts.n_rows + 1), 0.25)
+    edges, masses = response.with_tails(counts.bins, masses, beyond)
+    nodes = [axis.values for axis in counts.axes]
+    degrees = setting.z_degree, setting.x_degree
+    return Grid(frame, nodes, edges, masses.astype(np.float32), setting.bandwidths, degrees)
