@@ -1,0 +1,16 @@
+"""Scores, comparisons and diagnostic plots for any conditional estimator."""
+
+from ._compare import compare
+from ._importance import importance
+from ._plots import chart, plot
+from ._scores import crps_scorer, evaluate, log_scorer
+
+__all__ = [
+    "chart",
+    "compare",
+    "crps_scorer",
+    "evaluate",
+    "importance",
+    "log_scorer",
+    "plot",
+]

@@ -1,0 +1,82 @@
+"""Which covariates a fitted model relies on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._checks import generator
+from .._work import run
+from ..columns import as_frame, at_most
+from ..estimator import ConditionalEstimator, matching_frame
+from ._outcomes import Outcomes
+
+Blocks = Mapping[str, list[str]]
+
+_MAX_ROWS = 500
+_MAX_FALL = 50.0  # one impossible row would otherwise make a mean infinite
+
+
+def importance(
+    model: ConditionalEstimator,
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    blocks: Blocks | None = None,
+    random_state: Any = 0,
+) -> pd.Series:
+    """How far the log score falls when each covariate is shuffled, on up to 500 rows.
+
+    Parameters
+    ----------
+    model : fitted estimator
+    X, y, sample_weight
+        Rows to score. Held-out rows show what helps; training rows, what the model uses.
+    blocks : dict, optional
+        Names for lists of columns to shuffle together. By default each column is on its own.
+    random_state : int or numpy generator, default=0
+
+    Returns
+    -------
+    pandas.Series
+        Nats per row, largest first; zero for a covariate that the model left out.
+    """
+    rng = generator(random_state)
+    frame, blocks = named_covariates(model, X, blocks)
+    given = Outcomes.pair(model.predict_distribution(frame), y, sample_weight)
+    chosen = at_most(np.arange(len(given.x)), _MAX_ROWS, rng)
+    outcomes = Outcomes.pair(given.law[chosen], given.labels.iloc[chosen], given.weights[chosen])
+    frame = frame.iloc[given.rows[chosen]].reset_index(drop=True)
+    shuffled = frame.iloc[rng.permutation(len(frame))].reset_index(drop=True)
+    intact = outcomes.log_likelihoods()
+    possible = np.isfinite(intact)
+
+    def fall(columns: list[str]) -> float:
+        if set(columns) <= set(model.covariates_.unused):
+            return 0.0
+        law = model.predict_distribution(with_columns_of(frame, shuffled, columns))
+        falls = np.subtract(
+            intact, outcomes.log_likelihoods(law), where=possible, out=0.0 * possible
+        )
+        return outcomes.mean(falls.clip(-_MAX_FALL, _MAX_FALL))
+
+    falls = run(fall, list(blocks.values()), None, "Shuffling covariates")
+    result = pd.Series(falls, index=list(blocks), name="importance", dtype=float)
+    return result.sort_values(ascending=False, kind="stable")
+
+
+def named_covariates(
+    model: ConditionalEstimator, X: Any, blocks: Blocks | None
+) -> tuple[pd.DataFrame, Blocks]:
+    """Read `X` under the names that the model knows, and give each column a block by default."""
+    if blocks is not None:
+        return as_frame(X, "X"), blocks
+    names = [column.name for column in model.covariates_.columns]
+    return matching_frame(model, X).set_axis(names, axis=1), {name: [name] for name in names}
+
+
+def with_columns_of(frame: pd.DataFrame, other: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Replace some columns of `frame` by those of `other`, which has the same index."""
+    return pd.DataFrame({name: (other if name in columns else frame)[name] for name in frame})

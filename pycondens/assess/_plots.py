@@ -1,0 +1,125 @@
+"""One entry to every plot of a fitted model."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._chart import Chart
+from .._checks import check_choice
+from ..distribution import Distribution, JointDistribution
+from ..distribution._plot import contour_chart, laws_chart
+from ..estimator import ConditionalEstimator
+from ._bands import Path, fan_chart, hdr_chart
+from ._diagnostics import coverage_chart, importance_chart, pit_chart, survivors_chart
+from ._importance import Blocks, importance, named_covariates
+from ._outcomes import AnyDistribution, Outcomes, marginals
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+KINDS = ("fan", "hdr", "density", "contour", "pit", "coverage", "survivors", "importance")
+
+
+def plot(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    kind: str | None = None,
+    *,
+    ax: "Axes | None" = None,
+    **options: Any,
+) -> "Axes":
+    """Draw a `chart` with matplotlib, in a new figure unless given `ax`, and return the axes."""
+    return chart(model, X, y, kind, **options).draw(ax)
+
+
+def chart(
+    model: ConditionalEstimator,
+    X: Any = None,
+    y: Any = None,
+    kind: str | None = None,
+    *,
+    along: str | None = None,
+    rows: int | Sequence[int] | None = None,
+    response: str | None = None,
+    sample_weight: Any = None,
+    blocks: Blocks | None = None,
+    first_row: int = 0,
+) -> Chart:
+    """Compute the numbers of a plot.
+
+    Parameters
+    ----------
+    model : fitted estimator
+    X, y : data
+        "density" and "contour" need no `y`, and "survivors" needs neither.
+    kind : str, optional
+        "fan" or "hdr" for central intervals or highest-density regions along a covariate, over
+        the data; "density" for the laws of a few rows; "contour" for one row's law of two
+        responses; "pit" or "coverage" to check calibration; "survivors" for a vine forest's
+        members against Dissmann's structure; "importance". The default is "fan", or "contour"
+        for several responses, or "density" if there is no covariate.
+    along : str, optional
+        The covariate of "fan" and "hdr"; by default the most important.
+    rows : int or list of int, optional
+        Positions of the rows of "density" and "contour"; by default the first.
+    response : str, optional
+        Which of several responses to show; by default the first.
+    sample_weight, blocks
+        As in `importance`. The name of a block must be a column of `X`.
+    first_row : int, default=0
+        The position of the first row, for `rows` and the legend.
+    """
+    if kind is not None:
+        check_choice("kind", kind, KINDS)
+    if kind == "survivors":
+        return survivors_chart(model)
+    frame, blocks = named_covariates(model, X, blocks)
+    law = model.predict_distribution(frame)
+    names = [part.response.column.name for part in marginals(law)]
+    if kind is None:
+        wants_joint = len(names) > 1 and response is None and along is None
+        kind = "contour" if wants_joint else "fan" if blocks and rows is None else "density"
+    check_choice("response", response or names[0], names)
+    j = names.index(response or names[0])
+    if kind in ("density", "contour"):
+        chosen = _positions(rows, len(law), 3 if blocks else 1, first_row)
+        if kind == "density":
+            labels = [f"row {row + first_row}" for row in chosen]
+            return laws_chart(_marginal(law, j)[chosen], labels)
+        if not isinstance(law, JointDistribution):
+            raise ValueError("A plot of contours needs a model with several responses.")
+        return contour_chart(law[chosen])
+    outcomes = Outcomes.pair(law, y, sample_weight)
+    x, weights = outcomes.x[:, j], outcomes.weights
+    if kind in ("pit", "coverage"):
+        return (pit_chart if kind == "pit" else coverage_chart)(
+            _marginal(outcomes.law, j), x, weights
+        )
+    if not blocks:
+        raise ValueError(f"A plot of kind {kind!r} needs a model with a covariate.")
+    frame = frame.iloc[outcomes.rows]
+    if kind == "importance" or (along is None and len(blocks) > 1):
+        ranking = importance(model, frame, outcomes.labels, sample_weight=weights, blocks=blocks)
+        if kind == "importance":
+            return importance_chart(ranking)
+        along = ranking.index[0]
+    along = next(iter(blocks)) if along is None else along
+    check_choice("along", along, blocks)
+    path = Path.along(along, blocks[along], model, frame)
+    bands = fan_chart if kind == "fan" else hdr_chart
+    return bands(path, _marginal(model.predict_distribution(path.rows), j), x)
+
+
+def _marginal(law: AnyDistribution, j: int) -> Distribution:
+    return marginals(law)[j]
+
+
+def _positions(rows: Any, n_rows: int, default: int, first: int) -> np.ndarray:
+    if rows is None:
+        return np.arange(min(default, n_rows))
+    chosen = np.atleast_1d(rows)
+    if chosen.dtype.kind not in "iu" or np.any((chosen < first) | (chosen >= n_rows + first)):
+        raise ValueError(f"`rows` must be positions from {first} to {n_rows + first - 1}: {rows}.")
+    return chosen - first

@@ -1,0 +1,87 @@
+"""The record of how a formula turns a table into an estimator's input."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from .._storage import stored
+from ._tables import ModelFrame, as_table
+from ._term import Term
+
+
+@stored("design")
+@dataclass(frozen=True)
+class Design:
+    """A parsed formula.
+
+    Attributes
+    ----------
+    y, X : the names of the columns that `responses` and `covariates` give.
+    blocks : the columns of X by what moves them. Terms in one numeric variable, such as ``z``,
+        ``log(z)`` and ``poly(z, 2)``, go under that variable; others under their first column.
+    """
+
+    formula: str
+    responses: list[Term]
+    covariates: list[Term]
+    y: list[str]
+    X: list[str]
+    blocks: dict[str, list[str]]
+
+    @classmethod
+    def record(
+        cls,
+        formula: str,
+        terms: list[Term],
+        names: list[list[str]],
+        n_responses: int,
+        table: pd.DataFrame,
+    ) -> "Design":
+        """Describe terms, the responses first, given the `names` of each one's columns."""
+        y, X = (
+            [n for each in part for n in each]
+            for part in (names[:n_responses], names[n_responses:])
+        )
+        if twice := [name for name, count in Counter(y + X).items() if count > 1]:
+            raise ValueError(f"The formula uses {twice[0]!r} twice, or on both sides.")
+        blocks: dict[str, list[str]] = {}
+        for term, columns in zip(terms[n_responses:], names[n_responses:], strict=True):
+            source = term.variables[0] if len(term.variables) == 1 else None
+            numeric = source in table.columns and table[source].dtype.kind in "fiuM"
+            blocks.setdefault(source if source and numeric else columns[0], []).extend(columns)
+        return cls(formula, terms[:n_responses], terms[n_responses:], y, X, blocks)
+
+    def covariate_frame(self, data: Any) -> pd.DataFrame:
+        """A frame that has the columns `X`, and those that name the blocks."""
+        return _evaluate(self.covariates, data)
+
+    def response_frame(self, data: Any) -> pd.DataFrame:
+        """The columns `y`."""
+        return _evaluate(self.responses, data)[self.y]
+
+
+def _evaluate(terms: list[Term], data: Any) -> pd.DataFrame:
+    table = as_table(data)
+    if isinstance(data, ModelFrame):
+        return table
+    variables = list(dict.fromkeys(name for term in terms for name in term.variables))
+    if absent := [name for name in variables if name not in table.columns]:
+        raise ValueError(f"The data lacks columns that the formula uses: {absent}.")
+    return apply_terms(terms, table)[0]
+
+
+def apply_terms(terms: list[Term], table: pd.DataFrame) -> tuple[pd.DataFrame, list[list[str]]]:
+    """Return the table with the terms' columns added, and the names of each term's columns."""
+    extended, names = table, []
+    for term in terms:
+        if [term.name] == term.variables:
+            names.append([term.name])
+            continue
+        columns = term.evaluate(table)
+        names.append(list(columns))
+        extended = table.copy(deep=False) if extended is table else extended
+        for name, values in columns.items():
+            extended[name] = values
+    return extended, names

@@ -1,0 +1,235 @@
+"""The result of `condens`, and its file."""
+
+import os
+import uuid
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from .. import assess
+from .._chart import Chart
+from .._checks import check_probabilities, check_weights
+from .._storage import UnstorableError, from_bytes, stored, to_bytes
+from ..assess._outcomes import Outcomes, marginals
+from ..estimator import ConditionalEstimator
+from ._design import Design
+from ._progress import progress_bar
+from ._summary import Summary, aligned
+from ._tables import Excerpt, as_table, is_lazy, per_row
+from ._transforms import TRANSFORMS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@stored("fit")
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A conditional distribution fitted by `condens`.
+
+    New data is matched to the formula by column name, and may hold other columns too.
+
+    Attributes
+    ----------
+    design : object
+        The parsed formula.
+    estimator : fitted estimator
+        With its own fitted attributes, such as ``estimators_``.
+    excerpt : object
+        Up to 1,000 training rows, which `summary` and `plot` use unless given data. They are
+        saved with the model.
+    progress : bool or None
+        As given to `condens`.
+    """
+
+    design: Design
+    estimator: ConditionalEstimator
+    excerpt: Excerpt
+    progress: bool | None = None
+
+    @property
+    def formula(self) -> str:
+        """The formula, as it was given."""
+        return self.design.formula
+
+    def predict_distribution(self, data: Any) -> Any:
+        """Return a `Distribution`, or a `JointDistribution`, with one law per row of `data`."""
+        return self.estimator.predict_distribution(self.design.covariate_frame(data))
+
+    def predict(self, data: Any, quantiles: Any = None) -> Any:
+        """Predict the mean or, if levels are given, those quantiles.
+
+        Returns ``(n,)`` for one output, else a column each, one response after another. Ordered
+        levels are given by their codes. A Dask data frame gives a lazy one, with named columns,
+        which is computed partition by partition.
+        """
+        if quantiles is not None:
+            quantiles = check_probabilities("quantiles", quantiles).reshape(1, -1)
+        if is_lazy(data):
+            outputs = self.estimator._outputs() if quantiles is None else {"quantiles": quantiles}
+            levels = [] if outputs["quantiles"] is None else np.ravel(outputs["quantiles"])
+            kinds = ["mean"] * bool(outputs.get("mean")) + [f"q{p:g}" for p in levels]
+            meta = {f"{name}_{kind}": float for name in self.design.y for kind in kinds}
+            return data.map_partitions(self._predict_partition, quantiles, [*meta], meta=meta)
+        with progress_bar(self.progress):
+            return self._predict(data, quantiles)
+
+    def _predict(self, data: Any, levels: np.ndarray | None) -> np.ndarray:
+        if levels is None:
+            return self.estimator.predict(self.design.covariate_frame(data))
+        out = np.hstack([law.invert(levels) for law in marginals(self.predict_distribution(data))])
+        return out[:, 0] if out.shape[1] == 1 else out
+
+    def _predict_partition(
+        self, part: pd.DataFrame, levels: np.ndarray | None, names: list[str]
+    ) -> pd.DataFrame:
+        values = self._predict(part, levels).reshape(len(part), len(names))
+        return pd.DataFrame(values, part.index, names)
+
+    def outcomes(self, data: Any) -> Any:
+        """The formula's left side on `data`: a series, or a frame for several responses."""
+        frame = self.design.response_frame(data)
+        return frame.iloc[:, 0] if frame.shape[1] == 1 else frame
+
+    def evaluate(self, data: Any, *, weights: Any = None, level: float = 0.9) -> pd.Series:
+        """Score held-out rows: log score, CRPS, RMSE and the coverage of intervals at `level`.
+
+        `weights` is an array or a column's name. See `pycondens.assess.evaluate`.
+        """
+        law, y = self.predict_distribution(data), self.outcomes(data)
+        with progress_bar(self.progress):
+            return assess.evaluate(law, y, sample_weight=_weights(weights, data), level=level)
+
+    def calibrate(self, data: Any) -> "Fit":
+        """Return a fit whose `interval` and `hdr` are conformal, from rows not used in fitting.
+
+        If new rows are exchangeable with these, they are covered with at least the stated
+        probability. Rows with a missing response are left out, with a warning.
+        """
+        X, y = self.design.covariate_frame(data), self.outcomes(data)
+        rows = Outcomes.pair(self.estimator.predict_distribution(X), y).rows
+        with progress_bar(self.progress):
+            return replace(self, estimator=self.estimator.calibrate(X.iloc[rows], y.iloc[rows]))
+
+    def summary(self, data: Any = None, *, weights: Any = None) -> Summary:
+        """Describe the fit. The covariates' importance is measured on `data`, or training rows."""
+        model = self.estimator
+        with progress_bar(self.progress):
+            importance = assess.importance(model, **self._cases(data, weights))
+        details = {
+            name: pd.DataFrame(value) if isinstance(value, dict) else value
+            for name, value in model.details().items()
+        }
+        counts, unused = (model.n_rows_, model.n_dropped_), dict(model.covariates_.unused)
+        return Summary(repr(self), self._kinds(), *counts, unused, details, importance)
+
+    def plot(
+        self, kind: str | None = None, data: Any = None, *, ax: "Axes | None" = None, **options: Any
+    ) -> "Axes":
+        """Draw the fit with matplotlib, and return the axes.
+
+        Parameters
+        ----------
+        kind : str, optional
+            "fan", "hdr", "density", "contour", "pit", "coverage", "survivors" or "importance".
+        data : data frame, optional
+            The rows to show; by default training rows, which flatter "pit" and "coverage".
+        ax : matplotlib axes, optional
+        **options
+            `weights`, and `along`, `rows` and `response` as in `pycondens.assess.chart`.
+        """
+        return self.chart(kind, data, **options).draw(ax)
+
+    def chart(
+        self, kind: str | None = None, data: Any = None, *, weights: Any = None, **options: Any
+    ) -> Chart:
+        """The numbers that `plot` draws."""
+        cases = self._cases(data, weights, observed=kind not in ("density", "contour"))
+        with progress_bar(self.progress):
+            chart = assess.chart(self.estimator, kind=kind, **cases, **options)
+        if data is None and kind in ("pit", "coverage"):
+            return replace(chart, title=f"{chart.title} (training rows)")
+        return chart
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write one file that `load`, and R's ``read_condens``, open. See docs/saved-models.md.
+
+        If saving fails, a file already at `path` is left whole.
+        """
+        for term in self.design.responses + self.design.covariates:
+            if not term.is_portable:
+                raise UnstorableError(
+                    f"The term {term.name} cannot be saved: a model file may use only arithmetic, "
+                    f"comparisons and {', '.join(TRANSFORMS)}. Make it a column of the data and "
+                    "fit again."
+                )
+        content, target = to_bytes(self), Path(path).resolve()
+        draft = target.with_name(f".{uuid.uuid4().hex}.condens")
+        try:
+            with draft.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.is_file():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def __repr__(self) -> str:
+        model, kinds = self.estimator, self._kinds()
+        dropped = f" ({model.n_dropped_:,} more dropped for a missing response)"
+        calibration = model.predictors_[0].calibration
+        facts = {
+            "estimator": type(model).__name__,
+            "response": "; ".join(f"{name} ({kind})" for name, kind in kinds.items()),
+            "covariates": len(self.design.blocks),
+            "rows": f"{model.n_rows_:,}" + dropped * bool(model.n_dropped_),
+            **({"calibrated": f"on {len(calibration.intervals):,} rows"} if calibration else {}),
+        }
+        return f"Conditional distribution: {self.formula}\n{aligned(facts)}"
+
+    def _kinds(self) -> dict[str, str]:
+        responses = [predictor.response for predictor in self.estimator.predictors_]
+        return {response.column.name: response.describe() for response in responses}
+
+    def _cases(self, data: Any, weights: Any, observed: bool = True) -> dict[str, Any]:
+        """Rows in the form that `assess` takes: those of `data`, or else of the excerpt."""
+        if data is not None:
+            X, y = self.design.covariate_frame(data), self.outcomes(data) if observed else None
+            weights = _weights(weights, data)
+        elif weights is not None:
+            raise ValueError("`weights` need the `data` that they belong to.")
+        else:
+            X, weights = self.excerpt.frame(), self.excerpt.weights
+            y = X[self.design.y]
+        return {"X": X, "y": y, "sample_weight": weights, "blocks": self.design.blocks}
+
+
+def load(path: str | os.PathLike) -> Fit:
+    """Open a file written by `Fit.save`, or by R's ``write_condens``.
+
+    The file is JSON and plain arrays, and its formula can run only the pure transforms.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, is something else, or comes from a newer format.
+    """
+    source = f"The file {os.fspath(path)!r}"
+    fit = from_bytes(Path(path).read_bytes(), source)
+    if not isinstance(fit, Fit):
+        raise ValueError(f"{source} does not hold the result of `condens`.")
+    return fit
+
+
+def _weights(weights: Any, data: Any) -> np.ndarray | None:
+    if weights is None:
+        return None
+    table = as_table(data)
+    return check_weights("weights", per_row(weights, table), len(table))

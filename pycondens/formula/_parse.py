@@ -1,0 +1,131 @@
+"""From the text of a formula to its terms.
+
+Column names are swapped for plain identifiers before anything is parsed, so that no name, however
+it is spelt, is ever read as code.
+"""
+
+import ast
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+from formulaic import Formula, SimpleFormula
+from formulaic.errors import FormulaicError
+from formulaic.parser import DefaultFormulaParser
+
+from ._tables import no_such_column
+from ._term import Scope, Term
+from ._transforms import TRANSFORMS, is_pure
+
+_TOKEN = re.compile(
+    r"""(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+    r"|`(?P<quoted>[^`]*)`"
+    r"|(?<![\w.])(?P<word>[^\W\d][\w.]*)(?=(?P<called>\s*(?:\(|=(?!=)))?)"
+    r"|(?P<power>\^)|\n"
+)
+_ALIAS = re.compile(r"\b_column(\d+)_")
+
+
+def parse(
+    formula: str, columns: list[str], reserved: Collection[str], caller: Mapping[str, Any]
+) -> tuple[list[Term], list[Term]]:
+    """Return the responses and the covariates. A dot leaves out the `reserved` columns."""
+    if not isinstance(formula, str):
+        raise TypeError(f'`formula` must be text such as "x ~ z", not a {type(formula).__name__}.')
+    aliases = {name: f"_column{j}_" for j, name in enumerate(columns)}
+    left, tilde, right = _TOKEN.sub(lambda m: _disguise(m, aliases), formula).partition("~")
+    if not (left.strip() and tilde and right.strip()):
+        raise ValueError(f'A formula has the form "response ~ covariates", unlike {formula!r}.')
+    try:
+        responses = [_term(node, columns, caller) for node in _summands(_expression(left))]
+        taken = {*reserved, *(name for term in responses for name in term.variables)}
+        free = [alias for name, alias in aliases.items() if name not in taken]
+        covariates = [_term(node, columns, caller) for node in _factors(right, free, columns)]
+    except (SyntaxError, FormulaicError) as error:
+        reason = _ALIAS.sub(lambda m: columns[int(m[1])], str(error).splitlines()[0])
+        reason = reason.removesuffix(" (<unknown>, line 1)").rstrip(".")
+        raise ValueError(
+            f"The formula {formula!r} cannot be read: {reason}. "
+            "A name with spaces or symbols goes in `backticks`."
+        ) from None
+    return responses, covariates
+
+
+def _disguise(token: re.Match, aliases: dict[str, str]) -> str:
+    if token["quoted"] is not None:
+        if token["quoted"] not in aliases:
+            raise no_such_column(token["quoted"], aliases)
+        return aliases[token["quoted"]]
+    if token["word"]:
+        # The longest column name wins, as in `Sepal.Length` and in `date.dt.month`.
+        parts = token["word"].split(".")
+        for end in range(len(parts) - bool(token["called"]), 0, -1):
+            if alias := aliases.get(".".join(parts[:end])):
+                return ".".join([alias, *parts[end:]])
+        return token["word"]
+    return token["text"] or ("**" if token["power"] else " ")
+
+
+def _expression(code: str) -> ast.expr:
+    return ast.parse(code.strip(), mode="eval").body
+
+
+def _summands(node: ast.expr) -> list[ast.expr]:
+    """The responses of ``x1 + x2`` or ``cbind(x1, x2)``; anything else is arithmetic, as in R."""
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        return _summands(node.left) + _summands(node.right)
+    if isinstance(node, ast.Call) and ast.unparse(node.func) == "cbind" and not node.keywords:
+        return node.args or [node]
+    return [node]
+
+
+def _factors(text: str, free: list[str], columns: list[str]) -> list[ast.expr]:
+    """The variables of a right-hand side; the estimators find interactions by themselves."""
+    context = {"__formulaic_variables_available__": free, "__formulaic_variables_used_lhs__": []}
+    for token in DefaultFormulaParser().get_tokens(text):
+        if token.kind is token.Kind.NAME and not _ALIAS.fullmatch(token.token):
+            raise no_such_column(_ALIAS.sub(lambda m: columns[int(m[1])], token.token), columns)
+    parsed = Formula(text, _context=context, _ordering="none")
+    if not isinstance(parsed, SimpleFormula):
+        raise SyntaxError("it has more than two parts.")
+    codes = dict.fromkeys(factor.expr for term in parsed for factor in term.factors)
+    return [node for node in map(_expression, codes) if not isinstance(node, ast.Constant)]
+
+
+def _term(node: ast.expr, columns: list[str], caller: Mapping[str, Any]) -> Term:
+    if isinstance(node, ast.Name) and (alias := _ALIAS.fullmatch(node.id)):
+        return Term(columns[int(alias[1])], [columns[int(alias[1])]])
+    name = _ALIAS.sub(lambda m: _quoted(columns[int(m[1])]), ast.unparse(node))
+    binder = _Binder(columns, caller)
+    node = binder.visit(node)
+    if not binder.variables:
+        raise no_such_column(name, columns)
+    pure = is_pure(node, binder.variables.values())
+    return Term(name, list(binder.variables), ast.unparse(node), {}, None if pure else binder.scope)
+
+
+def _quoted(name: str) -> str:
+    return name if name.replace(".", "_").isidentifier() else f"`{name}`"
+
+
+class _Binder(ast.NodeTransformer):
+    """Numbers a term's columns, writes in the caller's constants, and collects other objects."""
+
+    def __init__(self, columns: list[str], caller: Mapping[str, Any]) -> None:
+        self.columns, self.caller = columns, caller
+        self.variables: dict[str, str] = {}
+        self.scope = Scope()
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if alias := _ALIAS.fullmatch(node.id):
+            column = self.columns[int(alias[1])]
+            return ast.Name(self.variables.setdefault(column, f"_{len(self.variables)}"))
+        if node.id in TRANSFORMS or node.id == "np" or node.id not in self.caller:
+            return node
+        value = self.caller[node.id]
+        value = value.item() if isinstance(value, np.generic) else value
+        if type(value) in (bool, int, str) or (type(value) is float and np.isfinite(value)):
+            return _expression(repr(value))
+        self.scope[node.id] = value
+        return node

@@ -1,0 +1,72 @@
+"""What a fit found, as data and as text."""
+
+import textwrap
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+_MAX_LINES = 15
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """The result of `Fit.summary`.
+
+    Attributes
+    ----------
+    heading : str
+        The formula, the estimator, the kinds of response and the numbers of rows.
+    responses : dict
+        The kind and support of each response, in words.
+    n_rows, n_dropped : int
+        The numbers of rows fitted, and of rows dropped for a missing response.
+    unused : dict
+        The covariates left out, with the reason.
+    details : dict
+        What the estimator chose: numbers, text and data frames.
+    importance : pandas.Series
+        How far the log score falls when each covariate is shuffled, largest first.
+    """
+
+    heading: str
+    responses: dict[str, str]
+    n_rows: int
+    n_dropped: int
+    unused: dict[str, str]
+    details: dict[str, Any]
+    importance: pd.Series
+
+    def __repr__(self) -> str:
+        tables = {k: v for k, v in self.details.items() if isinstance(v, pd.DataFrame)}
+        facts = {k: v for k, v in self.details.items() if k not in tables}
+        used = self.importance.drop(list(self.unused), errors="ignore")
+        sections = {
+            "Estimator": aligned(facts),
+            **{name[:1].upper() + name[1:]: _indented(table) for name, table in tables.items()},
+            "Importance (fall in log score when shuffled)": aligned(
+                {name: f"{fall:6.3f}" for name, fall in used.items()}
+            ),
+            "Not used": aligned(self.unused),
+        }
+        blocks = [f"{title}\n{text}" for title, text in sections.items() if text]
+        return "\n\n".join([self.heading, *blocks])
+
+
+def aligned(facts: dict[str, Any]) -> str:
+    """List names and values in two columns."""
+    shown = list(facts.items())[:_MAX_LINES]
+    width = max((len(name) for name, _ in shown), default=0)
+    lines = [f"  {name:<{width}}  {_text(value)}" for name, value in shown]
+    more = [f"  and {len(facts) - len(shown):,} more"] * (len(facts) > len(shown))
+    return "\n".join(lines + more)
+
+
+def _indented(table: pd.DataFrame) -> str:
+    return textwrap.indent(
+        table.to_string(index=False, float_format=_text, max_rows=_MAX_LINES), "  "
+    )
+
+
+def _text(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
