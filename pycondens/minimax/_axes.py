@@ -15,14 +15,21 @@ MAX_DECAY = 0.3  # on a log scale, a slower tail would leave no variance
 
 @kernel
 def _place(knots: np.ndarray, x: np.ndarray) -> np.ndarray:
-    out = np.empty(len(x))
-    for i in range(len(x)):
-        j, span = 0, len(knots) - 1
+    out, below = np.empty(len(x)), np.empty(256, np.uint64)
+    for start in range(0, len(x), len(below)):
+        # Bisect for many values in step, so that no search waits for its own last comparison.
+        values, span = x[start : start + len(below)], len(knots) - 1
+        for i in range(len(values)):
+            below[i] = 0
         while span > 1:
-            half = span >> 1
-            j += half * (knots[j + half] <= x[i])
-            span -= half
-        out[i] = j + min(max((x[i] - knots[j]) / (knots[j + 1] - knots[j]), 0.0), 1.0 - 1e-9)
+            half = np.uint64(span >> 1)
+            for i in range(len(values)):
+                below[i] += half * np.uint64(knots[below[i] + half] <= values[i])
+            span -= span >> 1
+        for i in range(len(values)):
+            j = np.int64(below[i])
+            fraction = (values[i] - knots[j]) / (knots[j + 1] - knots[j])
+            out[start + i] = j + min(max(fraction, 0.0), 1.0 - 1e-9)
     return out
 
 
@@ -110,7 +117,7 @@ class ResponseAxis:
         s = np.sort(s)
         centre, scale = robust_scale(s[:: 1 + len(s) // 4096])
         unit = 1.5 * scale if compressed else 1e3 * max(s[-1] - s[0], scale)
-        k = min(10, len(s) - 1)
+        k = min(10, 1 + len(s) // 5)
         spaced = s[np.linspace(0, len(s) - 1, min(17, 2 + len(s) // 8)).round().astype(int)]
         y, lowest, highest, bounds = (
             np.arcsinh((np.asarray(v) - centre) / unit)

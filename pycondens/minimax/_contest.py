@@ -24,11 +24,12 @@ def _own_pair(
             for p in range(len(volumes)):
                 own, other = heights[k, p], heights[j, p]
                 total += ((own > other) - (own < other)) * (own * volumes[p] - observed[p])
-            distances[k] = max(distances[k], abs(total))
+            if abs(total) > distances[k]:
+                distances[k] = abs(total)
             if prune and distances[k] >= best:
                 rivals[turn], rivals[0] = rivals[0], j  # it may well knock out the next one too
                 break
-        best = min(best, distances[k])
+        best = min(best, float(distances[k]))
     return distances
 
 

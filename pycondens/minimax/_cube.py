@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._checks import check_bounds
 from .._storage import stored
 from ..columns import Covariates, Sample
 from ..estimator import setting_for
@@ -59,15 +60,3 @@ def covariate_ranges(covariates: Covariates, setting: Any, z: np.ndarray) -> np.
                 f"Column {column.name!r} holds values outside `covariate_bounds` {bounds!r}."
             )
     return ranges
-
-
-def check_bounds(name: str, bounds: Any) -> tuple[float, float]:
-    try:
-        lower, upper = np.where([b is None for b in bounds], [-np.inf, np.inf], bounds).astype(
-            float
-        )
-    except (TypeError, ValueError):
-        lower = upper = np.nan
-    if not lower < upper:
-        raise ValueError(f"`{name}` must be a lower and a greater upper bound, not {bounds!r}.")
-    return lower, upper

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from .._storage import stored
 from ..columns import Lattice, Sample, Support
-from ..distribution import Law, Mapped, Shift
+from ..distribution import Law, Map, Mapped, Shift
 from ._axes import MAX_DECAY, CovariateAxis, ResponseAxis
 from ._trend import AdditiveModel, Trend
 
@@ -94,15 +94,19 @@ class Frame:
         """The table's covariates and response, and the log slope of the latter in t."""
         covariates, shift = self.at(z)
         s, log_slope = t[:, None], np.zeros((len(t), 1))
-        for step in filter(None, (self.warp, shift)):
+        for step in self._maps(shift):
             s, log_slope = step.forward(s), log_slope + step.log_slope(s)
         return covariates, s[:, 0], log_slope[:, 0]
 
     def restore(self, law: Law, shift: Shift | None) -> Law:
         """Carry a law of the table's response back to the line."""
-        for step in filter(None, (shift, self.warp)):
+        for step in reversed(self._maps(shift)):
             law = Mapped(law, step)
         return law
+
+    def _maps(self, shift: Shift | None) -> list[Map]:
+        steps: list[Map | None] = [self.warp, shift]
+        return [step for step in steps if step is not None]
 
     def response_axis(self, s: np.ndarray, compressed: bool, support: Support) -> ResponseAxis:
         if self.warp is None and not self.centred:
@@ -123,7 +127,7 @@ def candidate_frames(sample: Sample, axes: list[CovariateAxis]) -> Iterator[tupl
         yield Frame(warp), 0.0
     if sample.rows.effective_size < _ROWS_FOR_TREND:
         return
-    model = AdditiveModel(sample.z, axes, sample.weights)
+    model = AdditiveModel(sample.z, axes, sample.rows)
     for warp in warps:
         y, middles = (warp.forward(t) if warp else t for t in (sample.t, sample.middles))
         trend, centre_df, spread_df = model.fit(y, middles)

@@ -37,7 +37,7 @@ def _blend(levels: np.ndarray, sizes: np.ndarray, positions: np.ndarray) -> np.n
 class Grid:
     """A table of masses, with a row for each combination of `nodes`, in a frame.
 
-    `bandwidths` and `degrees` record how it was smoothed.
+    `bandwidths` and `kinds` record how it was smoothed.
     """
 
     frame: Frame
@@ -45,7 +45,7 @@ class Grid:
     edges: np.ndarray
     masses: np.ndarray
     bandwidths: np.ndarray
-    degrees: tuple[int, int]
+    kinds: tuple[str, str]
 
     @cached_property
     def _table(self) -> Table:
@@ -75,8 +75,8 @@ class Average:
             {
                 "weight": float(weight),
                 "map": grid.frame.describe(),
-                "degree in z": grid.degrees[0],
-                "degree in x": grid.degrees[1],
+                "smoother in z": grid.kinds[0],
+                "smoother in x": grid.kinds[1],
                 "bandwidth in z": ", ".join(
                     f"{name} {b:.2g}"
                     for name, b in zip(

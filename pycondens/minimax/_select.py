@@ -10,7 +10,7 @@ from .._work import serial_blas
 from ..assess._losses import log_likelihood_of_draws
 from ..columns import Lattice, Rows
 from ..distribution import Distribution
-from ..estimator._training import response_frame
+from ..estimator import response_frame
 from ._contest import RULES, Contest
 
 MAX_MODELS = 200

@@ -12,9 +12,10 @@ from ..columns import Margin, Rows, Sample, Split, at_most
 from ..distribution import MarginalModel, Model
 from ._axes import CovariateAxis, ResponseAxis
 from ._contest import Contest
-from ._counts import Counts, Setting
+from ._counts import Counts
 from ._frames import Frame, candidate_frames
 from ._grid import Average, Grid
+from ._smoothers import Setting
 
 _MIN_HALF = 3
 _PILOT_ROWS = 60_000
@@ -22,6 +23,8 @@ _PILOT_SIZE = 2**14
 _PILOT_BINS = 48
 _MAX_SIZE = 2**18
 _MAX_NODES = 256
+# The smoothers to try in turn, in z or in x, after the linear ones.
+_CHANGES = ("", "quadratic"), ("quadratic", ""), ("constant", ""), ("", "constant"), ("", "shrunk")
 
 
 class _Pilot(NamedTuple):
@@ -48,14 +51,13 @@ def fit_smooth(sample: Sample, rule: str, rng: np.random.Generator, n_jobs: int 
 
 def _fit_direction(sample: Sample, rule: str, split: Split, rng: np.random.Generator) -> Grid:
     train, test = split
-    plain = replace(sample, rows=Rows(sample.weights))
-    pilot = _choose_frame(plain.take(at_most(train, _PILOT_ROWS, rng)))
+    pilot = _choose_frame(sample.take(at_most(train, _PILOT_ROWS, rng)))
     frame, weights = pilot.frame, sample.weights
     z, s, _ = frame.apply(sample.z, sample.t)
     response = frame.response_axis(s[train], pilot.compressed, sample.support)
     *nodes, n_bins = _resolve(pilot, len(train))
     axes = [axis.thinned(size) for axis, size in zip(pilot.axes, nodes, strict=True)]
-    counts = Counts(axes, response.bins(n_bins), z[train], s[train], weights[train])
+    counts = Counts(axes, response.bins(n_bins), z[train], s[train], sample.rows.take(train))
     settings = _candidates(counts, pilot.setting)
     held_out = counts.tally(z[test], s[test], weights[test])
     seen = held_out.any(axis=1)
@@ -65,9 +67,9 @@ def _fit_direction(sample: Sample, rule: str, split: Split, rng: np.random.Gener
 
 
 def _choose_frame(sample: Sample) -> _Pilot:
-    """Compare frames by their best leave-one-out score, less the optimism of their trends."""
+    """Compare frames by their best cross-validated score, less the optimism of their trends."""
     n, weights = sample.rows.effective_size, sample.weights
-    sample = replace(sample, rows=Rows(weights * n / weights.sum()))
+    sample = replace(sample, rows=Rows(weights * n / weights.sum(), sample.rows.groups))
     covariate_axes = [CovariateAxis.fit(column) for column in sample.z.T]
     pilots = []
     for frame, df in candidate_frames(sample, covariate_axes):
@@ -78,10 +80,10 @@ def _choose_frame(sample: Sample) -> _Pilot:
         offset = np.average(log_slope, weights=weights) - df / max(n - df - 1, 1e-3)
         for compressed in (False,) if frame.warp else (False, True):
             response = frame.response_axis(s, compressed, sample.support)
-            counts = Counts(coarse, response.bins(_PILOT_BINS), z, s, weights)
+            counts = Counts(coarse, response.bins(_PILOT_BINS), z, s, sample.rows)
             setting = counts.climb(_first_guess(frame, response, len(axes), n))
             pilots.append(_Pilot(counts.score(setting) + offset, frame, compressed, axes, setting))
-    return max(pilots, key=lambda pilot: round(pilot.score, 8))
+    return max(pilots, key=lambda pilot: round(pilot.score, 6))
 
 
 def _first_guess(frame: Frame, response: ResponseAxis, d: int, n: float) -> Setting:
@@ -89,7 +91,9 @@ def _first_guess(frame: Frame, response: ResponseAxis, d: int, n: float) -> Sett
     bandwidths = np.array(
         [(1.0 if frame.centred else 0.3) * shrink] * d + [response.spread * shrink]
     )
-    return Setting(1, 1, (0,) * (d + 1)).moved(np.round(-2 * np.log2(bandwidths)).astype(int))
+    return Setting("linear", "linear", (0,) * (d + 1)).moved(
+        np.round(-2 * np.log2(bandwidths)).astype(int)
+    )
 
 
 def _resolve(pilot: _Pilot, n: int) -> list[int]:
@@ -105,33 +109,33 @@ def _resolve(pilot: _Pilot, n: int) -> list[int]:
 
 
 def _candidates(counts: Counts, start: Setting) -> list[Setting]:
-    """The best bandwidths for several degrees, and a ladder around the best of all.
+    """The best bandwidths for several smoothers, and a ladder around the best of all.
 
-    The ladder reaches far on the smooth side, since rows that depend on one another make
-    leave-one-out choose too narrowly.
+    The ladder reaches far on the smooth side, since rows that depend on one another, as in a
+    time series, make leave-one-out choose too narrowly.
     """
     d = len(counts.axes)
-    in_z, in_x = np.array([1] * d + [0]), np.array([0] * d + [1])
-    best = counts.climb(start)
-    found = [best]
-    for change, move in (
-        ({"x_degree": 2}, -in_x),
-        ({"z_degree": 2}, -in_z),
-        ({"z_degree": 0}, 0),
-        ({"x_degree": 0}, 0),
-    ):
-        found.append(counts.climb(best._replace(**change).moved(move)))
-        best = max(found, key=lambda setting: round(counts.score(setting), 8))
-    ladder = [best.moved(-i * in_z - j * in_x) for i in (0, 2, 4, 8, 16) for j in (0, 2, 4, 8)]
+    along_z, along_x = np.array([1] * d + [0]), np.array([0] * d + [1])
+    found = [best := counts.climb(start)]
+    for in_z, in_x in _CHANGES:
+        trial = Setting(in_z or best.in_z, in_x or best.in_x, best.steps)
+        wider = along_z * (in_z == "quadratic") + along_x * (in_x == "quadratic")
+        found.append(counts.climb(trial.moved(-wider)))
+        best = max(found, key=counts.score)
+    ladder = [
+        best.moved(-i * along_z - j * along_x) for i in (0, 2, 4, 8, 16) for j in (0, 2, 4, 8)
+    ]
     return list(dict.fromkeys(found + ladder))
 
 
 def _finish(frame: Frame, response: ResponseAxis, counts: Counts, setting: Setting) -> Grid:
-    """Add tails. A new row passes either end about once in n, mostly from cells that reach it."""
+    """Add tails. Each takes half a row's share, mostly in the cells that reach that end."""
     masses = counts.masses(setting)
     ends, rows = masses[:, [0, -1]], counts.table.sum(axis=1)
-    beyond = np.minimum((0.1 + 0.9 * ends / (rows @ ends / rows.sum())) / (counts.n_rows + 1), 0.25)
+    beyond = np.minimum(
+        (0.05 + 0.45 * ends / (rows @ ends / rows.sum())) / (counts.n_rows + 1), 0.25
+    )
     edges, masses = response.with_tails(counts.bins, masses, beyond)
     nodes = [axis.values for axis in counts.axes]
-    degrees = setting.z_degree, setting.x_degree
-    return Grid(frame, nodes, edges, masses.astype(np.float32), setting.bandwidths, degrees)
+    kinds = setting.in_z, setting.in_x
+    return Grid(frame, nodes, edges, masses.astype(np.float32), setting.bandwidths, kinds)
