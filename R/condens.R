@@ -1,0 +1,83 @@
+#' Estimate the distribution of a response given covariates
+#'
+#' Fits the whole conditional distribution, from which [predict()][predict.condens] gives means,
+#' quantiles, densities, probabilities and intervals, and [simulate()][simulate.condens] draws.
+#'
+#' The response may be continuous, bounded, a count, an ordered factor, binary, or continuous with
+#' point masses; its kind is inferred and printed. Covariates may be numbers, factors, text,
+#' logicals or dates, and may have missing values.
+#'
+#' A fit holds its model frame, as one from [lm()] does, and works after [saveRDS()] and on
+#' parallel workers with no extra step. [set.seed()] makes it reproducible.
+#'
+#' @param formula Such as `x ~ .`, `log(x) ~ a + poly(b, 2)` or `x ~ 1`. Several responses are
+#'   `cbind(x1, x2) ~ z` or `x1 + x2 ~ z`. Interactions are found without being asked for.
+#' @param data A data frame, tibble or data.table. Variables that it lacks are taken from the
+#'   formula's environment.
+#' @param weights Case weights, whose scale does not matter. Like `groups` and `subset`, they are
+#'   looked up in `data` first. A column given as `weights` or `groups` is left out of `.`.
+#' @param subset The rows to use.
+#' @param na.action What to do with incomplete rows. By default those with a missing response are
+#'   dropped, with a warning, and those with missing covariates are kept.
+#' @param estimator `"auto"` for a stack of the others, `"forest"` for a vine forest (Vatter and
+#'   Nagler), `"vine"`, `"minimax"` (Li, Neykov and Balakrishnan), `"centered"` or `"cells"`.
+#' @param ... Options of the estimator, such as `n_vines = 20`. The error for an unknown one lists
+#'   them all.
+#' @param groups Labels of rows to keep on one side of every split into training and validation.
+#' @param bounds The response's range, such as `c(0, Inf)`.
+#' @param atoms Values at which a continuous response has a point mass; `numeric()` for none.
+#' @param discrete Whether the response is discrete. These three are inferred unless given; with
+#'   several responses, each may be a list by response name.
+#' @param random_state A seed that gives the same fit as it does in Python. By default one is drawn
+#'   from R's generator.
+#' @param n_jobs The number of threads; -1 for all. Results do not depend on it.
+#' @param progress Whether to show progress. By default, long work in an interactive session does.
+#' @return An object of class `condens`.
+#' @references
+#' Vatter and Nagler, arXiv 2510.20035. Li, Neykov and Balakrishnan, arXiv 2103.07095.
+#' @seealso [summary.condens()], [plot.condens()], [evaluate.condens()], [write_condens()].
+#' @examples
+#' fit <- condens(eruptions ~ waiting, faithful)
+#' fit
+#' predict(fit, data.frame(waiting = c(55, 68, 80)), type = "quantile", p = c(0.05, 0.5, 0.95))
+#' plot(fit, type = "hdr")
+#' @export
+condens <- function(formula, data = NULL, weights = NULL, subset = NULL, na.action = stats::na.pass,
+                    estimator = "auto", ..., groups = NULL, bounds = NULL, atoms = NULL,
+                    discrete = NULL, random_state = NULL, n_jobs = NULL, progress = NULL) {
+  caller <- parent.frame()
+  if (is.character(formula)) formula <- stats::as.formula(formula, caller)
+  if (!is.null(data)) data <- as_table(data, "data")
+  weights <- per_row(substitute(weights), data, caller)
+  groups <- per_row(substitute(groups), data, caller)
+  parts <- formula_parts(formula, data, c(weights$column, groups$column))
+  extras <- list(
+    weights = weights$values, groups = groups$values,
+    subset = eval(substitute(subset), data, caller)
+  )
+  model <- model_columns(parts, data, extras, na.action)
+  weights <- model$frame[["(weights)"]]
+  groups <- model$frame[["(groups)"]]
+  shared <- list(
+    bounds = if (is.atomic(bounds)) unname(bounds) else bounds, atoms = atoms, discrete = discrete,
+    random_state = as_seed(random_state), n_jobs = n_jobs
+  )
+  packed <- py_call(
+    "fit",
+    text = enc2utf8(deparse1(formula)), terms = lapply(model$terms, encode_term),
+    n_responses = length(parts$responses), data = encode_table(model$table),
+    weights = encode_weights(weights),
+    groups = if (!is.null(groups)) encode_column(groups, "groups"),
+    estimator = estimator, shared = encode_options(shared), options = encode_options(list(...)),
+    .progress = progress
+  )
+  left <- seq_along(parts$responses)
+  from_data <- lapply(model$terms, `[[`, "from_data")
+  fit <- list(
+    call = match.call(), formula = parts$formula,
+    responses = model$terms[left], covariates = model$terms[-left],
+    needs = list(left = from_data[left], right = from_data[-left]),
+    model = model$table, weights = weights, na.action = attr(model$frame, "na.action")
+  )
+  holding(structure(fit, class = "condens"), packed)
+}

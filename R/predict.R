@@ -1,0 +1,114 @@
+# The argument that each type of prediction takes.
+type_arguments <- c(
+  mean = "", sd = "", mode = "", quantile = "p", shortfall = "p", interval = "level", hdr = "level",
+  density = "x", mass = "x", loglik = "x", cdf = "x", survival = "x"
+)
+
+#' Predict from a conditional distribution
+#'
+#' @param object A result of [condens()].
+#' @param newdata A data frame; by default the training rows. Each row gets a prediction, in order,
+#'   even if it has missing values.
+#' @param type What to predict:
+#'   * `"mean"`, `"sd"` or `"mode"`: a vector. For an ordered response, the mean is that of the
+#'     codes 0, 1, ...
+#'   * `"quantile"`, or `"shortfall"` for the mean of the quantiles above `p`: a matrix with a
+#'     column for each `p`.
+#'   * `"interval"`: a matrix of the ends of the central interval of probability `level`.
+#'   * `"hdr"`: the smallest set of that probability, as a list with a matrix of disjoint intervals
+#'     for each row.
+#'   * `"density"` (of the continuous part, or the mass of a discrete response), `"mass"`,
+#'     `"loglik"` (the log of whichever applies), `"cdf"` or `"survival"`: a matrix with a column
+#'     for each `x` or, without `x`, a vector at each row's own response.
+#' @param p Probabilities.
+#' @param x A grid of values of the response; for the joint density of several responses, a matrix
+#'   or data frame with a column for each.
+#' @param level The probability of an interval or region.
+#' @param response With several responses, the name of the one to predict. Without it, `"mean"` and
+#'   `"sd"` give a column for each, and `"density"` and `"loglik"` are joint.
+#' @param ... Not used.
+#' @return See `type`. Matrices give the levels of a factor as text.
+#' @examples
+#' fit <- condens(eruptions ~ waiting, faithful, estimator = "vine")
+#' new <- data.frame(waiting = c(55, 68))
+#' predict(fit, new)
+#' predict(fit, new, type = "cdf", x = c(2, 3, 4))
+#' predict(fit, new, type = "hdr", level = 0.8)
+#' @export
+predict.condens <- function(object, newdata = NULL, type = "mean", p = c(0.05, 0.5, 0.95), x = NULL,
+                            level = 0.9, response = NULL, ...) {
+  check_no_dots(...)
+  check_choice(type, names(type_arguments))
+  takes <- type_arguments[[type]]
+  idle <- setdiff(c("p", "x", "level")[c(!missing(p), !is.null(x), !missing(level))], takes)
+  if (length(idle)) refuse(listed(idle[1]), " does not apply to `type = \"", type, "\"`.")
+  data <- encode_rows(object, newdata, observed = takes == "x" && is.null(x))
+  ask <- function(name, ...) {
+    py_call(name, model = handle(object), data = data, kind = type, response = response, ...)
+  }
+  if (takes == "x") {
+    result <- ask("predict_at", x = if (!is.null(x)) encode_grid(x))
+    result[is.nan(result)] <- NA
+  } else {
+    arguments <- switch(takes, p = list(as.list(p)), level = list(level), list())
+    result <- ask("predict", arguments = arguments)
+    like <- object$model[[if (is.null(response)) object$facts$responses[1] else response]]
+    result <- if (type == "hdr") as_regions(result, like) else restore(result, like)
+  }
+  if (is.matrix(result)) {
+    colnames(result) <- switch(takes,
+      p = sprintf("%s%%", signif(100 * p, 10)),
+      level = c("lower", "upper"),
+      x = if (is.null(dim(x))) as.character(if (is.numeric(x)) signif(x, 7) else x),
+      object$facts$responses
+    )
+  }
+  if (is.null(newdata)) padded(object, result) else result
+}
+
+encode_grid <- function(x) {
+  encode_table(if (length(dim(x)) == 2) as_table(x, "x") else new_table(list(x = x), length(x)))
+}
+
+as_regions <- function(regions, like) {
+  ends <- restore(regions$ends, like)
+  colnames(ends) <- c("lower", "upper")
+  rows <- split(seq_len(nrow(ends)), rep(seq_along(regions$sizes), regions$sizes))
+  lapply(unname(rows), function(i) ends[i, , drop = FALSE])
+}
+
+# Put back, as NA, the training rows that na.exclude() left out.
+padded <- function(object, values) stats::napredict(object$na.action, values)
+
+#' Draw responses from a conditional distribution
+#'
+#' @inheritParams predict.condens
+#' @param nsim The number of draws for each row.
+#' @param seed A seed for these draws alone, as in [stats::simulate()].
+#' @return A data frame with a row for each row of the data and a column for each draw, in the
+#'   response's own type. With several responses, a named list of such data frames, in which the
+#'   same row and column hold one joint draw.
+#' @examples
+#' fit <- condens(eruptions ~ waiting, faithful, estimator = "vine")
+#' simulate(fit, nsim = 4, newdata = data.frame(waiting = c(55, 80)))
+#' @importFrom stats simulate
+#' @export
+simulate.condens <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...) {
+  check_no_dots(...)
+  check_count(nsim)
+  data <- encode_rows(object, newdata)
+  draws <- py_call(
+    "simulate",
+    model = handle(object), data = data, size = as.integer(nsim), seed = as_seed(seed)
+  )
+  as_draws <- function(name, values) {
+    columns <- lapply(seq_len(nsim), function(j) {
+      if (is.list(values)) values$codes <- values$codes[, j] else values <- values[, j]
+      drawn <- restore(values, object$model[[name]])
+      if (is.null(newdata)) padded(object, drawn) else drawn
+    })
+    list2DF(stats::setNames(columns, paste0("sim_", seq_len(nsim))))
+  }
+  frames <- Map(as_draws, object$facts$responses, draws)
+  if (length(frames) == 1) frames[[1]] else frames
+}

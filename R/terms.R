@@ -1,0 +1,148 @@
+# From a formula to model columns, at fitting and again on new data.
+
+# The expressions on each side of a formula. A dot leaves out the `reserved` columns.
+formula_parts <- function(formula, data, reserved) {
+  if (!inherits(formula, "formula") || length(formula) != 3) {
+    refuse("`formula` must have the form `response ~ covariates`.")
+  }
+  for (name in term_symbols(formula)) {
+    found <- if (name %in% names(data)) data[[name]] else get0(name, environment(formula))
+    if (is.null(found) || is.function(found)) refuse("The data has no column ", listed(name), ".")
+  }
+  free <- if (!is.null(data)) data[0, setdiff(names(data), reserved), drop = FALSE]
+  expanded <- stats::terms(formula, data = free, simplify = TRUE)
+  if (!is.null(attr(expanded, "offset"))) {
+    refuse("`offset()` has no meaning here. Use the exposure as a covariate.")
+  }
+  # Only the variables count: the estimators find interactions by themselves.
+  used <- if (length(attr(expanded, "factors"))) rowSums(attr(expanded, "factors")) > 0 else FALSE
+  list(
+    formula = stats::formula(expanded),
+    responses = summands(formula[[2]]),
+    covariates = as.list(attr(expanded, "variables"))[-1][used]
+  )
+}
+
+formula_operators <- c("~", "+", "-", "*", "/", ":", "^", "%in%", "(")
+
+is_call_to <- function(expr, names) is.call(expr) && deparse1(expr[[1]]) %in% names
+
+term_symbols <- function(expr) {
+  if (is_call_to(expr, c(formula_operators, "cbind"))) {
+    unlist(lapply(as.list(expr)[-1], term_symbols))
+  } else if (is.symbol(expr)) {
+    setdiff(as.character(expr), ".")
+  }
+}
+
+summands <- function(expr) {
+  if (is_call_to(expr, c("+", "cbind", "("))) {
+    unlist(lapply(unname(as.list(expr)[-1]), summands))
+  } else {
+    list(if (is_call_to(expr, formula_operators)) call("I", expr) else expr)
+  }
+}
+
+term_name <- function(expr) if (is.symbol(expr)) as.character(expr) else deparse1(expr)
+
+# Make the model frame, and record for each term how to compute it again.
+model_columns <- function(parts, data, extras, na.action) {
+  exprs <- c(parts$responses, parts$covariates)
+  env <- environment(parts$formula)
+  flat <- stats::as.formula(call("~", Reduce(function(a, b) call("+", a, b), exprs)), env)
+  if (!is.null(data) && any(all.vars(flat) %in% names(data))) extras$row <- seq_len(nrow(data))
+  frame <- do.call(stats::model.frame, c(list(flat, quote(data), na.action = na.action), extras))
+  at <- match(vapply(exprs, term_name, ""), vapply(unique(exprs), term_name, ""))
+  replays <- as.list(attr(attr(frame, "terms"), "predvars"))[-1][at]
+  values <- as.list(frame)[at]
+  terms <- Map(describe_term, exprs, replays, values, MoreArgs = list(data = data, env = env))
+  table <- term_columns(terms, values, nrow(frame))
+  # Plots run along z, rather than along log(z) or poly(z, 2).
+  for (name in setdiff(unlist(lapply(terms, `[[`, "axis")), names(table))) {
+    table[[name]] <- data[[name]][frame[["(row)"]]]
+  }
+  list(terms = terms, table = table, frame = frame)
+}
+
+describe_term <- function(expr, replay, value, data, env) {
+  name <- term_name(expr)
+  is_variable <- function(name) name %in% names(data) || length(get0(name, env)) > 1
+  variables <- Filter(is_variable, all.vars(expr))
+  source <- if (length(variables) == 1) data[[variables]]
+  plottable <- is.null(dim(source)) && (is.numeric(source) || inherits(source, c("Date", "POSIXt")))
+  list(
+    name = name,
+    columns = if (NCOL(value) == 1) name else sprintf("%s[%d]", name, seq_len(ncol(value))),
+    variables = variables,
+    from_data = intersect(variables, names(data)),
+    axis = if (plottable) variables,
+    replay = replay,
+    code = python_code(replay, variables, data, env),
+    coefs = if (is_call_to(replay, "poly")) replay$coefs
+  )
+}
+
+term_columns <- function(terms, values, n) {
+  split <- function(term, value) {
+    if (NROW(value) != n) {
+      refuse("`newdata` has ", n, " rows, but ", listed(term$name), " has ", NROW(value), ".")
+    }
+    parts <- if (is.matrix(value)) lapply(seq_len(ncol(value)), function(j) value[, j])
+    stats::setNames(if (is.null(parts)) list(value) else parts, term$columns)
+  }
+  new_table(unlist(unname(Map(split, terms, values)), recursive = FALSE), n)
+}
+
+encode_term <- function(term) {
+  list(
+    name = enc2utf8(term$name),
+    columns = as.list(enc2utf8(term$columns)),
+    variables = as.list(enc2utf8(term$variables)),
+    code = term$code,
+    coefs = if (!is.null(term$code) && !is.null(term$coefs)) lapply(term$coefs, encode_numbers)
+  )
+}
+
+# The rows that a method works on: those of `newdata`, or else the training rows.
+encode_rows <- function(object, newdata, observed = FALSE) {
+  if (is.null(newdata)) {
+    if (is.null(object$model)) refuse("A fit from `read_condens()` needs `newdata`.")
+    return(encode_table(object$model))
+  }
+  newdata <- as_table(newdata, "newdata")
+  variables <- unique(unlist(c(object$needs$right, if (observed) object$needs$left)))
+  needed <- columns_of(newdata, variables)
+  if (is.null(object$covariates)) {
+    return(encode_table(needed, evaluated = FALSE)) # Python evaluates the terms of a file
+  }
+  terms <- c(if (observed) object$responses, object$covariates)
+  values <- lapply(terms, function(term) eval(term$replay, newdata, environment(object$formula)))
+  table <- term_columns(terms, values, nrow(newdata))
+  axes <- setdiff(unlist(lapply(terms, `[[`, "axis")), names(table))
+  encode_table(new_table(c(table, newdata[axes]), nrow(newdata)))
+}
+
+columns_of <- function(newdata, names) {
+  absent <- setdiff(names, names(newdata))
+  if (length(absent)) refuse("`newdata` lacks columns that the model uses: ", listed(absent), ".")
+  new_table(unclass(newdata)[names], nrow(newdata))
+}
+
+# Evaluate an argument such as `weights` in the data. A string names a column.
+per_row <- function(expr, data, env) {
+  value <- eval(expr, data, env)
+  if (!is.character(value) || length(value) != 1) {
+    return(list(values = value, column = if (is.symbol(expr)) as.character(expr)))
+  }
+  if (!value %in% names(data)) refuse("The data has no column ", listed(value), ".")
+  list(values = data[[value]], column = value)
+}
+
+# The `weights` argument of a method that takes `newdata`.
+given_weights <- function(newdata, expr, env) {
+  if (is.null(expr)) {
+    return(NULL)
+  }
+  if (is.null(newdata)) refuse("`weights` need the `newdata` that they belong to.")
+  encode_weights(per_row(expr, as_table(newdata, "newdata"), env)$values)
+}

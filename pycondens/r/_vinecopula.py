@@ -1,0 +1,93 @@
+"""Converting parametric vines between pyvinecopulib and R's VineCopula.
+
+VineCopula's matrices are pyvinecopulib's upside down, and inside a vine the two order a pair's
+arguments oppositely: rotations by 90 and 270 degrees swap, and so do Tawn's two types.
+"""
+
+from typing import Any
+
+import numpy as np
+from pyvinecopulib import Bicop, BicopFamily, Vinecop
+
+from ._session import vinecopula
+
+_FAMILIES = ["indep", "gaussian", "student", "clayton", "gumbel", "frank", "joe"]
+_FAMILIES += ["bb1", "bb6", "bb7", "bb8"]
+_ROTATIONS = [0, 180, 270, 90]  # each step adds 10 to a family's code
+
+
+def to_rvinematrix(vine: Any) -> Any:
+    """Convert a parametric vine to VineCopula's ``RVineMatrix``.
+
+    Parameters
+    ----------
+    vine : pyvinecopulib.Vinecop, or a fitted `VineDensity` or `VineRegressor`
+        Kernel (``tll``) pairs have no counterpart, nor do Tawn pairs with both weights below 1.
+
+    Returns
+    -------
+    An rpy2 object, ready for ``RVinePDF``, ``RVineSim`` and the rest of VineCopula.
+    """
+    if not isinstance(vine, Vinecop):
+        if not hasattr(vine, "to_vinecop"):
+            raise TypeError(f"`vine` must be a single vine, not a {type(vine).__name__}.")
+        vine = vine.to_vinecop()
+    family, par, par2 = tables = np.zeros((3, vine.dim, vine.dim))
+    for tree, pairs in enumerate(vine.pair_copulas):
+        for edge, pair in enumerate(pairs):
+            tables[:, -1 - tree, edge] = _code(pair)
+    return vinecopula("RVineMatrix", _completed(vine.matrix)[::-1].copy(), family, par, par2)
+
+
+def from_rvinematrix(rvine: Any) -> Vinecop:
+    """Convert VineCopula's ``RVineMatrix``, as an rpy2 object, to a `pyvinecopulib.Vinecop`."""
+    if "RVineMatrix" not in getattr(rvine, "rclass", ()):
+        raise TypeError(f"`rvine` must be an RVineMatrix from rpy2, not a {type(rvine).__name__}.")
+    matrix, *tables = (
+        np.array(rvine.rx2(name))[::-1] for name in ("Matrix", "family", "par", "par2")
+    )
+    pairs = [
+        [_pair(*(table[tree, edge] for table in tables)) for edge in range(len(matrix) - 1 - tree)]
+        for tree in range(len(matrix) - 1)
+    ]
+    return Vinecop.from_structure(matrix=matrix.astype(np.uint64), pair_copulas=pairs)
+
+
+def _code(pair: Bicop) -> tuple[int, float, float]:
+    name, turn = pair.family.name, _ROTATIONS.index(pair.rotation)
+    sign = -1 if turn >= 2 else 1
+    first, second, third = np.r_[np.ravel(pair.parameters), 0, 0, 0][:3]
+    if name == "tawn" and 1 in (first, second):
+        code, weight = (104, second) if first == 1 else (204, first)
+        return code + 10 * turn, sign * third, weight
+    if name not in _FAMILIES:
+        raise ValueError(
+            f"VineCopula has no counterpart of this {name} pair copula. Fit with a `family_set` "
+            f"from {_FAMILIES}."
+        )
+    return _FAMILIES.index(name) + 10 * turn, sign * first, sign * second
+
+
+def _pair(code: float, par: float, par2: float) -> Bicop:
+    tawn, rest = divmod(int(code), 100)
+    turn = max(rest - 1, 0) // 10
+    sign = -1 if turn >= 2 else 1
+    if tawn:
+        name, values = "tawn", [*((1, par2) if tawn == 1 else (par2, 1)), sign * par]
+    else:
+        name = _FAMILIES[rest - 10 * turn]
+        values = [sign * par, sign * par2]
+    family = getattr(BicopFamily, name)
+    parameters = np.reshape(values[: Bicop(family).parameters.size], (-1, 1))
+    return Bicop.from_family(family, _ROTATIONS[turn], parameters)
+
+
+def _completed(matrix: np.ndarray) -> np.ndarray:
+    """Fill in the trees that truncation left empty, with any edges that keep the vine regular."""
+    m, d = matrix.astype(float), len(matrix)
+    for edge in reversed(range(d - 1)):
+        for tree in np.flatnonzero(m[: d - 1 - edge, edge] == 0):
+            given = set(m[:tree, edge])
+            nodes = ({m[d - 1 - k, k], *m[:tree, k]} for k in range(edge + 1, d - tree))
+            (m[tree, edge],) = next(node - given for node in nodes if given < node)
+    return m

@@ -1,0 +1,54 @@
+data <- gaussian()
+data[["a b"]] <- data$w^2
+
+test_that("a file written in R predicts the same in Python and in R", {
+  path <- withr::local_tempfile()
+  csv <- as_csv(data)
+  shift <- -2
+  formulas <- c(
+    x ~ ., x ~ 1, exp(x / 4) ~ poly(z, 2) + scale(w), x ~ poly(z, degree = 2, raw = TRUE),
+    x ~ I(shift^2 * z - 1 / w) + log(`a b`, 2) + I(g == "a"),
+    x ~ I((z > 0) + (w > 2)) + factor(ceiling(w)) + pmax(-z, 0) + I(w %% 1)
+  )
+  for (formula in formulas) {
+    fit <- quick(formula, data)
+    write_condens(fit, path)
+    python <- in_python(
+      "import pandas, pycondens; result = pycondens.load(path).predict(pandas.read_csv(csv)[:9])",
+      path = path, csv = csv
+    )
+    expect_equal(c(python), fitted(fit)[1:9], tolerance = 1e-6, label = deparse1(formula))
+    expect_equal(predict(read_condens(path), data[1:9, ]), c(python), tolerance = 1e-6)
+  }
+})
+
+test_that("a file written in Python works in R", {
+  path <- withr::local_tempfile()
+  python <- in_python(
+    paste(
+      "import pandas, pycondens",
+      "data = pandas.read_csv(csv, float_precision='round_trip')",
+      "fit = pycondens.condens('log(w) ~ poly(z, 2) + g', data, estimator='vine')",
+      "fit.save(path)",
+      "result = fit.predict_distribution(data).logpdf(fit.outcomes(data))",
+      sep = "\n"
+    ),
+    path = path, csv = as_csv(data)
+  )
+  fit <- unserialize(serialize(read_condens(path), NULL))
+  expect_equal(predict(fit, data, type = "loglik"), c(python), tolerance = 1e-10)
+  expect_equal(formula(fit), log(w) ~ poly(z, 2) + g, ignore_attr = TRUE)
+  expect_setequal(tidy(fit)$term, c("z", "g"))
+  expect_refusal(fitted(fit), "needs `newdata`")
+})
+
+test_that("a formula that needs other code is refused, and the old file stays whole", {
+  path <- withr::local_tempfile(lines = "old")
+  sqrt <- function(v) v^2
+  for (formula in c(x ~ sqrt(w), x ~ cut(z, c(-9, 0, 9)), x ~ I(scale(z)^2))) {
+    expect_refusal(write_condens(quick(formula, data), path), "cannot be saved")
+  }
+  expect_identical(readLines(path), "old")
+  expect_refusal(read_condens(path), "is not a condens model")
+  expect_refusal(read_condens(paste0(path, "-absent")), "No such file")
+})

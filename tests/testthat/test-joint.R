@@ -1,0 +1,17 @@
+test_that("a joint density matches the normal law, and its draws keep their types", {
+  data <- transform(gaussian(2000), k = withr::with_seed(1, rpois(2000, 2)))
+  fit <- joint_density(data[c("x", "z")], random_state = 0)
+  at <- data.frame(z = 0, x = 0)
+  expect_equal(predict(fit, at), dnorm(0)^2, tolerance = 0.15)
+  expect_equal(predict(fit, at, type = "cdf"), 3 / 8, tolerance = 0.08)
+  expect_equal(as.numeric(logLik(fit)), sum(predict(fit, type = "loglik")))
+  expect_equal(predict(unserialize(serialize(fit, NULL)), at), predict(fit, at))
+
+  mixed <- joint_density(data, weights = w, n_vines = 3, random_state = 0)
+  draws <- simulate(mixed, 2000, seed = 1)
+  expect_identical(lapply(draws, class), lapply(data[-3], class))
+  expect_equal(cor(draws$x, draws$z), sqrt(0.5), tolerance = 0.08)
+  expect_equal(mean(draws$k), 2, tolerance = 0.08)
+  expect_output(print(mixed), "k +count")
+  expect_refusal(joint_density(airquality), "'Ozone' has a missing value")
+})
