@@ -2,6 +2,7 @@
 
 from ._compare import compare
 from ._importance import importance
+from ._losses import l1_loss, l2_loss
 from ._plots import chart, plot
 from ._scores import crps_scorer, evaluate, log_scorer
 
@@ -11,6 +12,8 @@ __all__ = [
     "crps_scorer",
     "evaluate",
     "importance",
+    "l1_loss",
+    "l2_loss",
     "log_scorer",
     "plot",
 ]

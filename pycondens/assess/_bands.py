@@ -121,14 +121,15 @@ def hdr_chart(path: Path, law: Distribution, observed: np.ndarray) -> Chart:
 def _over_data(
     path: Path, law: Distribution, observed: np.ndarray, bands: list[Layer], lines: list[Layer]
 ) -> Chart:
-    if not np.isfinite([bands[0].y, bands[0].top]).all():
+    widest = np.array([bands[0].y, bands[0].top])
+    if not np.isfinite(widest).all():
         raise ValueError("The 95% band is unbounded, because too few rows were used to calibrate.")
     shown = np.flatnonzero(~np.isnan(path.positions + observed))
     shown = at_most(shown, _MAX_POINTS, np.random.default_rng(0))
     points = Layer("points", path.positions[shown], observed[shown], GREY + "77")
     # A few wild values must not flatten the bands.
     bulk = np.nanquantile(observed, [0.002, 0.998], method="nearest")
-    y_axis = response_axis(law.response, bulk, np.array([bands[0].y, bands[0].top]))
+    y_axis = response_axis(law.response, bulk, widest)
     return Chart(path.title, path.axis, y_axis, [*bands, points, *lines])
 
 

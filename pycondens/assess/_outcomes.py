@@ -10,7 +10,7 @@ import pandas as pd
 from .._checks import check_weights
 from ..columns import Response
 from ..distribution import Distribution, JointDistribution
-from ..estimator._training import response_frame
+from ..estimator import response_frame
 
 AnyDistribution = Distribution | JointDistribution
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from .._chart import Chart
 from .._checks import check_choice
-from ..distribution import Distribution, JointDistribution
+from ..distribution import JointDistribution
 from ..distribution._plot import contour_chart, laws_chart
 from ..estimator import ConditionalEstimator
 from ._bands import Path, fan_chart, hdr_chart
 from ._diagnostics import coverage_chart, importance_chart, pit_chart, survivors_chart
 from ._importance import Blocks, importance, named_covariates
-from ._outcomes import AnyDistribution, Outcomes, marginals
+from ._outcomes import Outcomes, marginals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,7 +59,7 @@ def chart(
         the data; "density" for the laws of a few rows; "contour" for one row's law of two
         responses; "pit" or "coverage" to check calibration; "survivors" for a vine forest's
         members against Dissmann's structure; "importance". The default is "fan", or "contour"
-        for several responses, or "density" if there is no covariate.
+        for several responses, or "density" if there is no covariate or no `y`.
     along : str, optional
         The covariate of "fan" and "hdr"; by default the most important.
     rows : int or list of int, optional
@@ -80,22 +80,25 @@ def chart(
     names = [part.response.column.name for part in marginals(law)]
     if kind is None:
         wants_joint = len(names) > 1 and response is None and along is None
-        kind = "contour" if wants_joint else "fan" if blocks and rows is None else "density"
+        wants_fan = blocks and rows is None and y is not None
+        kind = "contour" if wants_joint else "fan" if wants_fan else "density"
     check_choice("response", response or names[0], names)
     j = names.index(response or names[0])
     if kind in ("density", "contour"):
         chosen = _positions(rows, len(law), 3 if blocks else 1, first_row)
         if kind == "density":
             labels = [f"row {row + first_row}" for row in chosen]
-            return laws_chart(_marginal(law, j)[chosen], labels)
+            return laws_chart(marginals(law)[j][chosen], labels)
         if not isinstance(law, JointDistribution):
             raise ValueError("A plot of contours needs a model with several responses.")
         return contour_chart(law[chosen])
+    if y is None:
+        raise ValueError(f"A plot of kind {kind!r} needs the data to hold the responses {names}.")
     outcomes = Outcomes.pair(law, y, sample_weight)
     x, weights = outcomes.x[:, j], outcomes.weights
     if kind in ("pit", "coverage"):
         return (pit_chart if kind == "pit" else coverage_chart)(
-            _marginal(outcomes.law, j), x, weights
+            marginals(outcomes.law)[j], x, weights
         )
     if not blocks:
         raise ValueError(f"A plot of kind {kind!r} needs a model with a covariate.")
@@ -109,11 +112,7 @@ def chart(
     check_choice("along", along, blocks)
     path = Path.along(along, blocks[along], model, frame)
     bands = fan_chart if kind == "fan" else hdr_chart
-    return bands(path, _marginal(model.predict_distribution(path.rows), j), x)
-
-
-def _marginal(law: AnyDistribution, j: int) -> Distribution:
-    return marginals(law)[j]
+    return bands(path, marginals(model.predict_distribution(path.rows))[j], x)
 
 
 def _positions(rows: Any, n_rows: int, default: int, first: int) -> np.ndarray:

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from .._chart import PALETTE, Axis, Chart, Layer
-from ..columns import Continuous, Lattice, Response
+from ..columns import Lattice, Response
 from ._distribution import Distribution
 from ._joint import JointDistribution
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TAIL = 0.004  # the probability left out at each end of an axis
+_MAX_STEMS = 80  # more would run together, so masses are then joined by a line
 
 
 def plot_laws(law: Distribution, ax: "Axes | None" = None) -> "Axes":
@@ -39,13 +39,15 @@ def laws_chart(law: Distribution, labels: Sequence[str]) -> Chart:
     """A curve for each row, or stems if the response is discrete."""
     if not 0 < len(law) <= len(PALETTE):
         raise ValueError(f"A plot of densities takes 1 to {len(PALETTE)} rows, not {len(law)}.")
-    response, x = law.response, _grid(law, 400)
+    response, x = law.response, _grid(law, 400, 0.004)
     if isinstance(response.support, Lattice):
         heights = law.pmf(response.label(x)[None])
-        step = np.diff(x).min() if len(x) > 1 else 1.0
+        step, crowded = np.diff(x).min(), heights.size > _MAX_STEMS
         shifts = (np.arange(len(law)) - (len(law) - 1) / 2) * 0.6 * step / len(law)
         layers = [
-            Layer("stems", x + shift, height, colour, label)
+            Layer("line", x, height, colour, label)
+            if crowded
+            else Layer("stems", x + shift, height, colour, label)
             for shift, height, colour, label in zip(shifts, heights, PALETTE, labels, strict=False)
         ]
         y_axis = Axis.around("probability", 0, heights)
@@ -67,9 +69,7 @@ def contour_chart(joint: JointDistribution) -> Chart:
     if not len(joint):
         raise ValueError("A plot of contours needs a row.")
     joint = JointDistribution(joint._links[:2], joint._z[:1])
-    x, y = grids = [_grid(joint.marginal(j), 60) for j in range(2)]
-    if min(len(x), len(y)) < 2:
-        raise ValueError("One response is all but certain in this row, so there are no contours.")
+    x, y = grids = [_grid(joint.marginal(j), 70, 0.001) for j in range(2)]
     points = zip(joint.names, joint.responses, np.meshgrid(x, y, indexing="ij"), strict=True)
     table = pd.DataFrame({name: response.label(v.ravel()) for name, response, v in points})
     density = joint[np.zeros(len(table), dtype=int)].pdf(table).reshape(len(x), len(y))
@@ -83,15 +83,18 @@ def contour_chart(joint: JointDistribution) -> Chart:
     return Chart("Highest-density regions", x_axis, y_axis, layers)
 
 
-def _grid(law: Distribution, size: int) -> np.ndarray:
-    """Values that span the rows' laws: the likely ones if discrete, else evenly spaced."""
+def _grid(law: Distribution, size: int, tail: float) -> np.ndarray:
+    """Evenly spaced possible values that span the rows' laws, but for a `tail` at each end."""
     support = law.response.support
-    if not isinstance(support, Continuous):
-        return np.unique(law.invert(np.linspace(_TAIL, 1 - _TAIL, 250)[None]))
-    ends = law.invert(np.array([[_TAIL, 1 - _TAIL]]))
+    if isinstance(support, Lattice) and len(support.values):
+        return support.values
+    ends = law.invert(np.array([[tail, 1 - tail]]))
     low, high = ends.min(), ends.max()
-    if low == high:  # an atom holds nearly all the mass
-        low, high = np.clip(
-            [low - support.scale, high + support.scale], support.lower, support.upper
+    if low == high:  # one value holds nearly all the mass
+        low, high = (
+            max(low - support.scale, support.lower),
+            min(high + support.scale, support.upper),
         )
+    if isinstance(support, Lattice):
+        return np.arange(np.ceil(low), np.floor(high) + 1, np.ceil((high - low) / size))
     return low + (high - low) * (np.arange(size) + 0.5) / size

@@ -57,6 +57,11 @@ class Design:
         """A frame that has the columns `X`, and those that name the blocks."""
         return _evaluate(self.covariates, data)
 
+    def is_observed(self, data: Any) -> bool:
+        """Whether the data has what the responses need."""
+        variables = (name for term in self.responses for name in term.variables)
+        return set(self.y if isinstance(data, ModelFrame) else variables) <= set(as_table(data))
+
     def response_frame(self, data: Any) -> pd.DataFrame:
         """The columns `y`."""
         return _evaluate(self.responses, data)[self.y]

@@ -70,7 +70,7 @@ class Fit:
             quantiles = check_probabilities("quantiles", quantiles).reshape(1, -1)
         if is_lazy(data):
             outputs = self.estimator._outputs() if quantiles is None else {"quantiles": quantiles}
-            levels = [] if outputs["quantiles"] is None else np.ravel(outputs["quantiles"])
+            levels = np.ravel([] if outputs["quantiles"] is None else outputs["quantiles"])
             kinds = ["mean"] * bool(outputs.get("mean")) + [f"q{p:g}" for p in levels]
             meta = {f"{name}_{kind}": float for name in self.design.y for kind in kinds}
             return data.map_partitions(self._predict_partition, quantiles, [*meta], meta=meta)
@@ -147,7 +147,7 @@ class Fit:
         self, kind: str | None = None, data: Any = None, *, weights: Any = None, **options: Any
     ) -> Chart:
         """The numbers that `plot` draws."""
-        cases = self._cases(data, weights, observed=kind not in ("density", "contour"))
+        cases = self._cases(data, weights, observed=data is None or self.design.is_observed(data))
         with progress_bar(self.progress):
             chart = assess.chart(self.estimator, kind=kind, **cases, **options)
         if data is None and kind in ("pit", "coverage"):

@@ -100,7 +100,8 @@ def _term(node: ast.expr, columns: list[str], caller: Mapping[str, Any]) -> Term
     binder = _Binder(columns, caller)
     node = binder.visit(node)
     if not binder.variables:
-        raise no_such_column(name, columns)
+        names = [part.id for part in ast.walk(node) if isinstance(part, ast.Name)]
+        raise no_such_column(names[-1] if names else name, columns)
     pure = is_pure(node, binder.variables.values())
     return Term(name, list(binder.variables), ast.unparse(node), {}, None if pure else binder.scope)
 

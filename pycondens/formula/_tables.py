@@ -12,7 +12,8 @@ from .._storage import stored
 from ..columns import Column, as_frame
 
 _R_NUMBERS = """function(v) as.double(
-  if (inherits(v, "Date")) 86400 * unclass(v)
+  if (is.factor(v)) unclass(v) - 1
+  else if (inherits(v, "Date")) 86400 * unclass(v)
   else if (inherits(v, "difftime")) `units<-`(v, "secs") else v
 )"""
 _R_KINDS = {
@@ -76,6 +77,7 @@ def typed(kind: str, numbers: np.ndarray, levels: Sequence[Any]) -> Any:
 
     Times and durations are in seconds. Levels, and the kind "text", are positions in `levels`.
     """
+    numbers = np.where(np.isnan(numbers), np.nan, numbers)  # arithmetic on R's own NA warns
     if kind in ("nominal", "ordered", "text"):
         codes = np.nan_to_num(numbers, nan=-1).astype(int)
         if kind == "text":
@@ -103,12 +105,11 @@ def _from_rpy2(data: Any) -> pd.DataFrame:
         numbers, columns = r(_R_NUMBERS), []
         for name, values in data.items():
             kind = next((_R_KINDS[c] for c in values.rclass if c in _R_KINDS), "number")
-            coded = kind in ("ordered", "nominal", "text")
-            values = r["as.factor"](values) if coded else values
-            levels = list(values.levels) if coded else []
-            columns.append(
-                pd.Series(typed(kind, np.array(numbers(values)) - coded, levels), name=name)
-            )
+            values = r["as.factor"](values) if kind == "text" else values
+            if r["is.list"](values)[0] or r["is.matrix"](values)[0]:
+                raise TypeError(f"Column {name!r} is a list or a matrix. Make it plain columns.")
+            column = typed(kind, np.array(numbers(values)), getattr(values, "levels", []))
+            columns.append(pd.Series(column, name=name))
     return as_frame(pd.concat(columns, axis=1))
 
 
