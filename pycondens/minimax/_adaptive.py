@@ -16,8 +16,9 @@ _TABLE_BITS = 18  # a candidate's table has at most 2 to this power entries
 
 def _resolution(n: int, d_x: int, d_z: int) -> tuple[int, int]:
     """The most cells per covariate, and the bins per response, that selection can compare."""
-    z_bits = (_TABLE_BITS - d_x) // (d_x + d_z)
-    x_bits = min((_TABLE_BITS - z_bits * d_z) // d_x, 10, math.ceil(math.log2(n) / d_x) + 1)
+    bits = min(_TABLE_BITS, int(math.log2(n)) + 2 * (d_x + d_z))
+    z_bits = (bits - d_x) // (d_x + d_z)
+    x_bits = min((bits - z_bits * d_z) // d_x, 10)
     return 2**z_bits, 2**x_bits
 
 

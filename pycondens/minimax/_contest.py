@@ -91,7 +91,7 @@ class Contest:
         errors = np.zeros((n, n, n))  # on the set where i exceeds j, of candidate k
         for part in row_blocks(len(self.volumes), 2048):
             heights = self.heights[:, part]
-            excess = (heights * self.volumes[part] - self.observed[part]).T
+            excess = (heights * self.volumes[part] - self.observed[part]).T.astype(np.float32)
             for i in range(n):
-                errors[i] += (heights[i] > heights).astype(float) @ excess
+                errors[i] += (heights[i] > heights).astype(np.float32) @ excess
         return np.abs(errors).max(axis=(0, 1))
