@@ -71,11 +71,14 @@ def check_weights(name: str, weights: ArrayLike | None, n_rows: int) -> np.ndarr
 
 
 def generator(random_state: Any) -> np.random.Generator:
-    """Turn any of the usual forms of `random_state` into a generator."""
+    """Turn any of the usual forms of `random_state` into a generator with a stream of its own.
+
+    People simulate data and fit it with one seed; our random numbers must not repeat theirs.
+    """
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31 - 1)
     try:
-        return np.random.default_rng(random_state)
+        return np.random.default_rng(np.random.default_rng(random_state).integers(2**63))
     except (TypeError, ValueError):
         raise ValueError(
             "`random_state` must be None, a whole number that is not negative, or a NumPy "
@@ -86,3 +89,21 @@ def generator(random_state: Any) -> np.random.Generator:
 def draw_seed(rng: np.random.Generator) -> int:
     """Draw a seed that every library here accepts."""
     return int(rng.integers(2**31 - 1))
+
+
+def check_bounds(name: str, bounds: Any) -> tuple[float, float]:
+    """Return a lower and an upper bound, with infinities for open ends."""
+    try:
+        lower, upper = bounds
+        lower, upper = (
+            -np.inf if lower is None else float(lower),
+            np.inf if upper is None else float(upper),
+        )
+    except (TypeError, ValueError):
+        lower = upper = np.nan
+    if not lower < upper:
+        raise ValueError(
+            f"`{name}` must be a lower and a greater upper bound, with None or an infinity for an "
+            f"open end, not {bounds!r}."
+        )
+    return lower, upper

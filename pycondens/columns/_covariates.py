@@ -103,7 +103,7 @@ def fit_covariates(
 
     Returns the coding, the finite training matrix, and the mask described in `Sample.nominal`.
     """
-    folds = Rows(rows.weights, rows.groups).folds(10, rng) if any(c.levels for c in columns) else []
+    folds = rows.partition(10, rng) if any(c.levels for c in columns) else []
     made: list[tuple[Feature, np.ndarray, bool]] = []
     for j, (column, x) in enumerate(zip(columns, values, strict=True)):
         gaps = np.isnan(x)

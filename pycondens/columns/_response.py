@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._checks import check_choice, check_limit
+from .._checks import check_bounds, check_choice, check_limit
 from .._storage import stored
 from ._support import Continuous, Lattice, Support
 from ._table import Column
@@ -24,6 +24,8 @@ class Response:
 
     def describe(self) -> str:
         levels = self.column.levels
+        if self.column.kind == "nominal":
+            return "nominal: " + ", ".join(levels)
         if levels:
             kind = "binary" if len(levels) == 2 else "ordered"
             return f"{kind}: " + " < ".join(map(str, levels))
@@ -127,19 +129,7 @@ def _finite(name: str, values: np.ndarray, x: np.ndarray) -> Lattice:
 
 
 def _check_bounds(name: str, bounds: Any, values: np.ndarray) -> tuple[float, float]:
-    try:
-        lower, upper = bounds
-        lower, upper = (
-            -np.inf if lower is None else float(lower),
-            np.inf if upper is None else float(upper),
-        )
-    except (TypeError, ValueError):
-        lower = upper = np.nan
-    if not lower < upper:
-        raise ValueError(
-            f"`bounds` must be a lower and a greater upper bound, with None or an infinity for an "
-            f"open end, not {bounds!r}."
-        )
+    lower, upper = check_bounds("bounds", bounds)
     if values[0] < lower or values[-1] > upper:
         outside = values[0] if values[0] < lower else values[-1]
         raise ValueError(f"The response {name!r} holds {outside:g}, outside `bounds` {bounds!r}.")

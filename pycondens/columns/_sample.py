@@ -69,6 +69,19 @@ class Rows:
         held = ranks < np.clip(round(fraction * count), 1, count - 1)
         return np.flatnonzero(~held), np.flatnonzero(held)
 
+    def partition(self, n_parts: int, rng: np.random.Generator) -> list[Split]:
+        """Splits for cross-fitting, which hold out each row exactly once.
+
+        The blocks of rows that a splitter tests together stay whole, like groups.
+        """
+        groups = self.groups
+        if self.splits:
+            groups = np.zeros(len(self), dtype=int)
+            for number, (_, test) in enumerate(self.splits if len(self.splits) > 1 else []):
+                groups[test] = number + 1
+            groups = groups if np.ptp(groups) else self.groups
+        return Rows(self.weights, groups).folds(n_parts, rng)
+
     def folds(self, n_folds: int, rng: np.random.Generator) -> list[Split]:
         """Cross-validation splits. A splitter's test rows need not cover every row."""
         if self.splits:

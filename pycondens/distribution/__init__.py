@@ -4,7 +4,7 @@ from ._block import Block
 from ._distribution import Distribution
 from ._joint import JointDistribution
 from ._laws import Law, Map, Mapped, Mixture, Model, Shift, Truncated, mass_between, mix
-from ._predictor import MarginalModel, MarginLaw, Predictor
+from ._predictor import MarginalModel, MarginLaw, Predictor, bounded
 from ._table import Table
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Shift",
     "Table",
     "Truncated",
+    "bounded",
     "mass_between",
     "mix",
 ]

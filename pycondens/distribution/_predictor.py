@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from .._storage import stored
-from ..columns import Margin, Response, plausible_rows
+from ..columns import Margin, Response, Support, plausible_rows
 from ._laws import Law, Mixture, Model, Truncated
 
 N_COMPLETIONS = 16
@@ -46,6 +46,13 @@ class MarginalModel:
 
     def law(self, z: np.ndarray) -> Law:
         return MarginLaw(self.margin, len(z))
+
+
+def bounded(law: Law, support: Support) -> Law:
+    """Take away what lies past a bound, unless a mass at the bound is there to take it in."""
+    (lower, upper), (closed_below, closed_above) = support.domain, support.closed_ends
+    lower, upper = -np.inf if closed_below else lower, np.inf if closed_above else upper
+    return Truncated(law, lower, upper) if np.isfinite([lower, upper]).any() else law
 
 
 @stored("calibration")
@@ -92,7 +99,4 @@ class Predictor:
             law: Law = Mixture(laws, [1 / len(laws)] * len(laws))
         else:
             law = self.model.law(z)
-        support = self.response.support
-        (lower, upper), (closed_below, closed_above) = support.domain, support.closed_ends
-        lower, upper = -np.inf if closed_below else lower, np.inf if closed_above else upper
-        return Truncated(law, lower, upper) if np.isfinite([lower, upper]).any() else law
+        return bounded(law, self.response.support)

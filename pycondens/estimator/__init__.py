@@ -1,12 +1,12 @@
 """The scikit-learn interface that every estimator shares."""
 
 from ._regressor import ConditionalEstimator, setting_for
-from ._training import Estimator, matching_frame, training_frame, usable_rows
+from ._training import Estimator, matching_frame, response_frame, training_frame, usable_rows
 
 __all__ = [
     "ConditionalEstimator",
     "Estimator",
-    "matching_frame",
+    "matching_frame", "response_frame",
     "setting_for",
     "training_frame",
     "usable_rows",

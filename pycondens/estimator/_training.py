@@ -100,7 +100,8 @@ def merge_copies(
 ) -> tuple[np.ndarray, Rows]:
     """Fold repeated rows into one weighted row, so that no copy is used to validate another.
 
-    Rows that agree by chance, because the covariates take few values, are left alone.
+    Rows that agree by chance, because the covariates take few values, are left alone. So are
+    occasional repeats, which new data will have too.
     """
     everything = np.arange(len(rows)), rows
     if rows.splits or not covariates or not pd.Series(responses[0]).duplicated().any():
@@ -109,7 +110,7 @@ def merge_copies(
     n_patterns = len(pd.unique(patterns))
     labels = [] if rows.groups is None else [rows.groups]
     codes, distinct = pd.factorize(_row_hashes([patterns, *responses, *labels]))
-    if len(distinct) == len(rows) or n_patterns < max(20, 0.9 * len(distinct), len(rows) / 10):
+    if len(distinct) > 0.75 * len(rows) or n_patterns < max(20, 0.9 * len(distinct), len(rows) / 10):
         return everything
     first = np.unique(codes, return_index=True)[1]
     weights = np.bincount(codes, rows.weights)

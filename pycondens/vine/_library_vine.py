@@ -38,7 +38,10 @@ class LibraryVine:
             seeds=[seed],
         )
         given = None if isinstance(structure, str) else to_library(structure[:depth], len(u))
-        vine = Vinecop.from_data(u.T, controls, structure=given)
+        return cls.from_vinecop(Vinecop.from_data(u.T, controls, structure=given))
+
+    @classmethod
+    def from_vinecop(cls, vine: Vinecop) -> "LibraryVine":
         pairs = []
         for tree, copulas in zip(matrix_edges(vine.structure), vine.pair_copulas, strict=True):
             oriented = [
@@ -48,7 +51,7 @@ class LibraryVine:
             pairs.append(
                 [(e, c.family.name, c.rotation, np.array(c.parameters)) for e, c in oriented]
             )
-        return cls(len(u), pairs)
+        return cls(vine.dim, pairs)
 
     @property
     def trees(self) -> Trees:
