@@ -16,7 +16,7 @@
 #'   formula's environment.
 #' @param weights Case weights, whose scale does not matter. Like `groups` and `subset`, they are
 #'   looked up in `data` first. A column given as `weights` or `groups` is left out of `.`.
-#' @param subset The rows to use.
+#' @param subset The rows to use; as in [subset()], `NA` counts as `FALSE`.
 #' @param na.action What to do with incomplete rows. By default those with a missing response are
 #'   dropped, with a warning, and those with missing covariates are kept.
 #' @param estimator `"auto"` for a stack of the others, `"forest"` for a vine forest (Vatter and
@@ -51,10 +51,9 @@ condens <- function(formula, data = NULL, weights = NULL, subset = NULL, na.acti
   weights <- per_row(substitute(weights), data, caller)
   groups <- per_row(substitute(groups), data, caller)
   parts <- formula_parts(formula, data, c(weights$column, groups$column))
-  extras <- list(
-    weights = weights$values, groups = groups$values,
-    subset = eval(substitute(subset), data, caller)
-  )
+  subset <- eval(substitute(subset), data, caller)
+  if (is.logical(subset)) subset[is.na(subset)] <- FALSE
+  extras <- list(weights = weights$values, groups = groups$values, subset = subset)
   model <- model_columns(parts, data, extras, na.action)
   weights <- model$frame[["(weights)"]]
   groups <- model$frame[["(groups)"]]

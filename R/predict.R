@@ -42,6 +42,7 @@ predict.condens <- function(object, newdata = NULL, type = "mean", p = c(0.05, 0
   takes <- type_arguments[[type]]
   idle <- setdiff(c("p", "x", "level")[c(!missing(p), !is.null(x), !missing(level))], takes)
   if (length(idle)) refuse(listed(idle[1]), " does not apply to `type = \"", type, "\"`.")
+  if (!is.numeric(p)) refuse("`p` must be probabilities, not ", deparse1(p), ".")
   data <- encode_rows(object, newdata, observed = takes == "x" && is.null(x))
   ask <- function(name, ...) {
     py_call(name, model = handle(object), data = data, kind = type, response = response, ...)
@@ -50,7 +51,7 @@ predict.condens <- function(object, newdata = NULL, type = "mean", p = c(0.05, 0
     result <- ask("predict_at", x = if (!is.null(x)) encode_grid(x))
     result[is.nan(result)] <- NA
   } else {
-    arguments <- switch(takes, p = list(as.list(p)), level = list(level), list())
+    arguments <- switch(takes, p = list(as.list(as.double(p))), level = list(level), list())
     result <- ask("predict", arguments = arguments)
     like <- object$model[[if (is.null(response)) object$facts$responses[1] else response]]
     result <- if (type == "hdr") as_regions(result, like) else restore(result, like)

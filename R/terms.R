@@ -5,6 +5,7 @@ formula_parts <- function(formula, data, reserved) {
   if (!inherits(formula, "formula") || length(formula) != 3) {
     refuse("`formula` must have the form `response ~ covariates`.")
   }
+  if (is_call_to(formula[[3]], "|")) refuse("`|` has no meaning here. Join covariates with `+`.")
   for (name in term_symbols(formula)) {
     found <- if (name %in% names(data)) data[[name]] else get0(name, environment(formula))
     if (is.null(found) || is.function(found)) refuse("The data has no column ", listed(name), ".")

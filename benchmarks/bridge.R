@@ -28,7 +28,7 @@ def seconds(code, number):
 
 def read(csv):
     global data, row
-    data = pandas.read_csv(csv, dtype={'g': 'category'}, float_precision='round_trip')
+    data = pandas.read_csv(csv, dtype={'g': 'category'})
     row = data[:1]
 ")
 python$read(csv)

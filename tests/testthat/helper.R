@@ -2,7 +2,8 @@
 gaussian <- function(n = 300, seed = 1) {
   withr::with_seed(seed, {
     z <- rnorm(n)
-    data.frame(x = z + rnorm(n), z, w = runif(n, 1, 3), g = factor(sample(c("a", "b"), n, TRUE)))
+    numbers <- data.frame(x = z + rnorm(n), z, w = runif(n, 1, 3))
+    cbind(round(numbers, 9), g = factor(sample(c("a", "b"), n, TRUE)))
   })
 }
 
@@ -35,11 +36,10 @@ in_python <- function(code, ...) {
   reticulate::py_to_r(scope[["result"]])
 }
 
-# A file from which pandas reads the very same numbers.
+# Numbers with as few digits as those of gaussian() reach pandas exactly.
 as_csv <- function(data, env = parent.frame()) {
   path <- withr::local_tempfile(fileext = ".csv", .local_envir = env)
-  exact <- lapply(data, function(v) if (is.double(v)) sprintf("%.17g", v) else v)
-  utils::write.csv(data.frame(exact, check.names = FALSE), path, row.names = FALSE)
+  utils::write.csv(data, path, row.names = FALSE)
   path
 }
 

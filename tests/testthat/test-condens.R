@@ -11,7 +11,7 @@ test_that("every estimator finds a known law, and equals Python's", {
     python <- in_python(
       paste(
         "import pandas, pycondens",
-        "data = pandas.read_csv(csv, float_precision='round_trip')",
+        "data = pandas.read_csv(csv)",
         "fit = pycondens.condens('x ~ z + log(w) + g', data, estimator=name, random_state=3)",
         "result = fit.predict_distribution(data[:20]).quantile([0.1, 0.5, 0.9])",
         sep = "\n"
@@ -74,6 +74,7 @@ test_that("na.action is followed, and by default keeps rows with missing covaria
   expect_identical(which(is.na(fitted(excluded))), 1:5)
   expect_identical(which(is.na(simulate(excluded)$sim_1)), 1:5)
   expect_false(anyNA(predict(excluded, data)))
+  expect_identical(nobs(quick(w ~ g, data, subset = z > -99)), 297L)
   expect_error(quick(x ~ z, data, na.action = na.fail), "missing values")
 })
 

@@ -27,7 +27,7 @@ test_that("a file written in Python works in R", {
   python <- in_python(
     paste(
       "import pandas, pycondens",
-      "data = pandas.read_csv(csv, float_precision='round_trip')",
+      "data = pandas.read_csv(csv)",
       "fit = pycondens.condens('log(w) ~ poly(z, 2) + g', data, estimator='vine')",
       "fit.save(path)",
       "result = fit.predict_distribution(data).logpdf(fit.outcomes(data))",

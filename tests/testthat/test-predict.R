@@ -47,6 +47,7 @@ test_that("misspelt and idle arguments are errors", {
   expect_refusal(predict(fit, new, type = "median"), "`type` must be one of")
   expect_refusal(predict(fit, new, type = "quantile", p = 2), "probabilities in [0, 1]")
   expect_refusal(predict(fit, new, type = "interval", level = 90), "`level` must be")
+  expect_refusal(predict(fit, new, type = "quantile", p = NA), "`p` must be probabilities")
   expect_refusal(simulate(fit, 0), "`nsim` must be a whole number")
 })
 

@@ -53,6 +53,7 @@ test_that("bad formulas and tables are refused by name", {
   expect_refusal(quick(x ~ . - typo, data), "no column `typo`")
   expect_refusal(quick(~z, data), "`response ~ covariates`")
   expect_refusal(quick(x ~ z + offset(w), data), "`offset()`")
+  expect_refusal(quick(x ~ z | w, data), "`|` has no meaning")
   expect_refusal(quick(x ~ x + z, data), "on both sides")
   expect_refusal(quick(x ~ z, "data"), "`data` must be a data frame")
   expect_refusal(quick(x ~ ., cbind(data, z = 1)), "more than one column named `z`")
