@@ -34,6 +34,7 @@ test-r: install-r
 # Fails on a warning or a note, too.
 check: setup
 	rm -rf "$(ENVS)/check" && mkdir "$(ENVS)/check"
+	echo "options(repos = character()) # keeps the check offline" >"$(ENVS)/check/.Rprofile"
 	cd "$(ENVS)/check" && $(RUN) R CMD build "$(CURDIR)"
 	cd "$(ENVS)/check" && $(RUN) R CMD check --no-manual $(CHECK_FLAGS) condens_*.tar.gz
 	grep -x "Status: OK" "$(ENVS)/check/condens.Rcheck/00check.log"

@@ -26,7 +26,6 @@
 #' @export
 plot.condens <- function(x, newdata = NULL, type = NULL, along = NULL, rows = NULL, response = NULL,
                          weights = NULL, ...) {
-  if (!is.null(type)) check_choice(type, plot_types)
   # Densities are of the training rows themselves, so that `rows` counts as the user does.
   of_rows <- !is.null(rows) || any(type %in% c("density", "contour"))
   own <- is.null(newdata) && (!of_rows || is.null(x$model))
@@ -39,8 +38,6 @@ plot.condens <- function(x, newdata = NULL, type = NULL, along = NULL, rows = NU
   draw_chart(chart, ...)
   invisible(chart)
 }
-
-plot_types <- c("fan", "hdr", "density", "contour", "pit", "coverage", "survivors", "importance")
 
 has_response <- function(object, newdata) {
   needed <- unlist(c(object$needs$left, lapply(object$responses, `[[`, "variables")))

@@ -31,7 +31,7 @@ formula's environment.}
 \item{weights}{Case weights, whose scale does not matter. Like \code{groups} and \code{subset}, they are
 looked up in \code{data} first. A column given as \code{weights} or \code{groups} is left out of \code{.}.}
 
-\item{subset}{The rows to use.}
+\item{subset}{The rows to use; as in \code{\link[=subset]{subset()}}, \code{NA} counts as \code{FALSE}.}
 
 \item{na.action}{What to do with incomplete rows. By default those with a missing response are
 dropped, with a warning, and those with missing covariates are kept.}

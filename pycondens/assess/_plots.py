@@ -80,8 +80,12 @@ def chart(
     names = [part.response.column.name for part in marginals(law)]
     if kind is None:
         wants_joint = len(names) > 1 and response is None and along is None
-        wants_fan = blocks and rows is None and y is not None
+        wants_fan = along is not None or (blocks and rows is None and y is not None)
         kind = "contour" if wants_joint else "fan" if wants_fan else "density"
+    if along is not None and kind not in ("fan", "hdr"):
+        raise ValueError(f"`along` does not apply to a plot of kind {kind!r}.")
+    if rows is not None and kind not in ("density", "contour"):
+        raise ValueError(f"`rows` does not apply to a plot of kind {kind!r}.")
     check_choice("response", response or names[0], names)
     j = names.index(response or names[0])
     if kind in ("density", "contour"):
@@ -97,9 +101,8 @@ def chart(
     outcomes = Outcomes.pair(law, y, sample_weight)
     x, weights = outcomes.x[:, j], outcomes.weights
     if kind in ("pit", "coverage"):
-        return (pit_chart if kind == "pit" else coverage_chart)(
-            marginals(outcomes.law)[j], x, weights
-        )
+        check = pit_chart if kind == "pit" else coverage_chart
+        return check(marginals(outcomes.law)[j], x, weights)
     if not blocks:
         raise ValueError(f"A plot of kind {kind!r} needs a model with a covariate.")
     frame = frame.iloc[outcomes.rows]

@@ -1,6 +1,5 @@
 """Fitting a model from a formula."""
 
-import importlib
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,10 @@ from sklearn.base import clone
 
 from .._checks import check_choice, check_weights
 from ..columns import Column, at_most
+from ..ensemble import AutoRegressor, CellForestRegressor, CenteredRegressor
 from ..estimator import ConditionalEstimator
+from ..minimax import MinimaxRegressor
+from ..vine import VineForestRegressor, VineRegressor
 from ._design import Design, apply_terms
 from ._fit import Fit
 from ._parse import parse
@@ -18,12 +20,12 @@ from ._progress import progress_bar
 from ._tables import Excerpt, as_table, per_row
 
 ESTIMATORS = {
-    "auto": ("ensemble", "AutoRegressor"),
-    "forest": ("vine", "VineForestRegressor"),
-    "vine": ("vine", "VineRegressor"),
-    "minimax": ("minimax", "MinimaxRegressor"),
-    "centered": ("ensemble", "CenteredRegressor"),
-    "cells": ("ensemble", "CellForestRegressor"),
+    "auto": AutoRegressor,
+    "forest": VineForestRegressor,
+    "vine": VineRegressor,
+    "minimax": MinimaxRegressor,
+    "centered": CenteredRegressor,
+    "cells": CellForestRegressor,
 }
 EXCERPT_ROWS = 1000
 
@@ -112,8 +114,7 @@ def build(estimator: Any, shared: dict[str, Any], options: dict[str, Any]) -> Co
         model = clone(estimator)
     else:
         check_choice("estimator", estimator, ESTIMATORS)
-        module, name = ESTIMATORS[estimator]
-        model = configured(getattr(importlib.import_module(f"pycondens.{module}"), name), options)
+        model = configured(ESTIMATORS[estimator], options)
     return model.set_params(**{name: value for name, value in shared.items() if value is not None})
 
 

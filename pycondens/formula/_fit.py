@@ -136,7 +136,7 @@ class Fit:
         kind : str, optional
             "fan", "hdr", "density", "contour", "pit", "coverage", "survivors" or "importance".
         data : data frame, optional
-            The rows to show; by default training rows, which flatter "pit" and "coverage".
+            The rows to show; by default the `excerpt`, which flatters "pit" and "coverage".
         ax : matplotlib axes, optional
         **options
             `weights`, and `along`, `rows` and `response` as in `pycondens.assess.chart`.

@@ -13,6 +13,7 @@ from .._storage import from_bytes, to_bytes
 from .._work import Reporter, reporting
 from ..assess._compare import compare_outcomes
 from ..assess._outcomes import Outcomes
+from ..assess._plots import KINDS
 from ..formula import Fit
 from ..formula._condens import build, configured, train
 from ..formula._design import Design
@@ -161,8 +162,10 @@ def summary(model: Fit, data: Table | None, weights: np.ndarray | None) -> dict[
     }
 
 
-def chart(model: Fit, data: Table | None, **options: Any) -> dict[str, Any]:
-    return asdict(model.chart(data=read_data(data), first_row=1, **options))
+def chart(model: Fit, kind: str | None, data: Table | None, **options: Any) -> dict[str, Any]:
+    if kind is not None:
+        check_choice("type", kind, KINDS)
+    return asdict(model.chart(kind, read_data(data), first_row=1, **options))
 
 
 def confidence_set(losses: np.ndarray, **settings: Any) -> dict[str, Any]:

@@ -163,6 +163,7 @@ def test_dollar_signs_stay_text(train, quick):
         ({"kind": "violin"}, "`kind` must be one of"),
         ({"kind": "contour"}, "several responses"),
         ({"along": "x"}, "`along` must be one of"),
+        ({"kind": "pit", "along": "z"}, "`along` does not apply"),
         ({"rows": [5000]}, "`rows` must be positions"),
         ({"kind": "pit", "data": {"z": [0], "w": [2], "g": ["a"]}}, "hold the responses"),
     ],
