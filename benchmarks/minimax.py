@@ -110,11 +110,11 @@ def compare(truths: list[KnownDensity], n: int, bw: str, n_samples: int) -> None
 
 
 def accuracy() -> None:
-    compare(SIX, 10_000, "normal_reference", 3)
+    compare(SIX, 10_000, "normal_reference", 2)
 
 
 def others() -> None:
-    compare(OTHERS, 10_000, "normal_reference", 3)
+    compare(OTHERS, 10_000, "normal_reference", 2)
 
 
 def cv_ml() -> None:

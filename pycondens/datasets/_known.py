@@ -41,7 +41,8 @@ class KnownDensity:
 
     def sample(self, n_samples: int, random_state: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """Draw `X` of shape (n, n_covariates), and `y` of shape (n,) or (n, n_responses)."""
-        z, x = self._draw(check_count("n_samples", n_samples), generator(random_state))
+        rng = generator(random_state).spawn(1)[0]  # apart from a fit that has the same seed
+        z, x = self._draw(check_count("n_samples", n_samples), rng)
         return z, x[:, 0] if self.n_responses == 1 else x
 
     def pdf(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:

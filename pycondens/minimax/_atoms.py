@@ -52,12 +52,11 @@ class WithAtoms:
         kind = np.where(np.isin(x, atoms), np.searchsorted(atoms, x) + 1.0, 0.0)
         codes = Lattice(0.0, len(atoms), 0.0, 1.0, np.arange(len(atoms) + 1.0))
         kinds = replace(sample, t=spread_out(codes, kind, rng), support=codes)
-        rest = replace(
-            sample, t=_Closing(support).forward(sample.t), support=_without_atoms(support)
-        )
-        return cls(
-            support, fit(kinds), fit(rest if kind.all() else rest.take(np.flatnonzero(kind == 0)))
-        )
+        closed_up = _Closing(support).forward(sample.t)
+        rest = replace(sample, t=closed_up, support=_without_atoms(support))
+        if not kind.all():  # with atoms alone, their values lend the rest a location
+            rest = rest.take(np.flatnonzero(kind == 0))
+        return cls(support, fit(kinds), fit(rest))
 
     def law(self, z: np.ndarray) -> Law:
         support = self.support

@@ -113,7 +113,11 @@ class ResponseAxis:
         lattice: tuple[float, float] | None,
         longest_tail: float,
     ) -> "ResponseAxis":
-        """Span the values `s`, on a scale that is linear unless `compressed`."""
+        """Span the values `s`, on a scale that is linear unless `compressed`.
+
+        The table ends at a bound of `domain` if the values come close to it; otherwise just
+        past them, where a tail starts whose decay is at most `longest_tail` in units of s.
+        """
         s = np.sort(s)
         centre, scale = robust_scale(s[:: 1 + len(s) // 4096])
         unit = 1.5 * scale if compressed else 1e3 * max(s[-1] - s[0], scale)
@@ -124,10 +128,12 @@ class ResponseAxis:
             for v in (spaced, s[: k + 1], s[-k - 1 :], domain)
         )
         excess = np.array([lowest[-1] - lowest[:-1].mean(), highest[1:].mean() - highest[0]])
-        ends = y[[0, -1]] + np.array([-1, 1]) * max((y[-1] - y[0]) / len(s), 1e-6 * scale / unit)
+        longest = min(MAX_DECAY, longest_tail / unit)
+        padding = min(max((y[-1] - y[0]) / len(s), 1e-6 * scale / unit), longest)
+        ends = y[[0, -1]] + [-padding, padding]
         bounded = (bounds - ends) * [-1, 1] <= 2 * excess
         y[[0, -1]] = np.where(bounded, bounds, ends)
-        decays = np.maximum(excess, 0.1 * scale / unit).clip(0, min(MAX_DECAY, longest_tail / unit))
+        decays = np.maximum(excess, 0.1 * scale / unit).clip(0, longest)
         return cls(centre, unit, y, decays * ~bounded, lattice)
 
     @property

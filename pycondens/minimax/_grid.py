@@ -12,6 +12,8 @@ from ..distribution import Law, Table, mix
 from ._axes import place
 from ._frames import Frame
 
+_FINE_LAWS = 512  # few enough to stay in the processor's cache
+
 
 @kernel
 def _blend(levels: np.ndarray, sizes: np.ndarray, positions: np.ndarray) -> np.ndarray:
@@ -51,12 +53,28 @@ class Grid:
     def _table(self) -> Table:
         return Table.from_masses(self.edges, self.masses)
 
+    @cached_property
+    def _steps(self) -> int:
+        return _FINE_LAWS // len(self.nodes[0])
+
+    @cached_property
+    def _fine(self) -> Table:
+        """With one axis, laws interpolated beforehand, `_steps` to each gap between nodes."""
+        return self._between(np.arange((len(self.nodes[0]) - 1) * self._steps + 1) / self._steps)
+
+    def _between(self, *positions: np.ndarray) -> Table:
+        sizes = np.array([len(nodes) for nodes in self.nodes])
+        levels = _blend(self._table.levels, sizes, dense(positions))
+        return Table(self._table.edges, levels, np.arange(len(levels)))
+
     def law(self, z: np.ndarray) -> Law:
         covariates, shift = self.frame.at(z)
-        positions = dense(list(map(place, self.nodes, covariates.T)))
-        sizes = np.array([len(nodes) for nodes in self.nodes])
-        levels = _blend(self._table.levels, sizes, positions)
-        return self.frame.restore(Table(self._table.edges, levels, np.arange(len(z))), shift)
+        positions = list(map(place, self.nodes, covariates.T))
+        if len(positions) == 1:
+            table = self._fine.take((positions[0] * self._steps + 0.5).astype(np.intp))
+        else:
+            table = self._between(*positions)
+        return self.frame.restore(table, shift)
 
 
 @stored("minimax-average")

@@ -66,8 +66,8 @@ class MinimaxRegressor(ConditionalEstimator):
     >>> from pycondens.datasets import known_density
     >>> X, y = known_density("wave").sample(5000, random_state=0)
     >>> fit = MinimaxRegressor(random_state=0).fit(X, y)
-    >>> fit.predict_distribution([[0.5]]).pdf([[0.25, 0.5]]).round(1)  # truly 1 and 1.8
-    array([[1. , 1.8]])
+    >>> fit.predict([[0.25], [0.5], [0.75]]).round(1)  # truly 0.37, 0.5 and 0.63
+    array([0.4, 0.5, 0.6])
     >>> paper = MinimaxRegressor(m=8, h=0.1, bounds=(0, 1), covariate_bounds=(0, 1)).fit(X, y)
     >>> paper.details()["occupied cells"]
     8
