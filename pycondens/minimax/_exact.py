@@ -9,7 +9,7 @@ from numpy.polynomial import Polynomial
 
 from .._compiled import dense, inlined, kernel
 from .._storage import stored
-from ..distribution import Law, Model, Table
+from ..distribution import Law, Table
 from ._cube import Cube
 
 TABLE_SIZE = 2**23  # occupied cells times bins
@@ -128,10 +128,16 @@ class CellKernel:
 
     @classmethod
     def fit(
-        cls, cube: Cube, m: int, h: float, polynomial: Polynomial, *rows: np.ndarray
+        cls,
+        cube: Cube,
+        m: int,
+        h: float,
+        polynomial: Polynomial,
+        u: np.ndarray,
+        x: np.ndarray,
+        weights: np.ndarray,
     ) -> "CellKernel":
-        """Store `rows`: covariates and responses on the unit cube, and weights."""
-        u, x, weights = rows
+        """Store rows of covariates `u` and responses `x`, both on the unit cube."""
         codes, cells = np.unique(bin_codes(u, m), return_inverse=True)
         if len(codes) * MIN_BINS ** x.shape[1] > 4 * TABLE_SIZE:
             raise ValueError(
@@ -231,10 +237,10 @@ class ExactLink:
     joint: CellKernel
     position: int
     pointwise: bool
-    candidates: np.ndarray  # the (m, h) that selection chose among
+    tried: list[tuple[int, float]]  # the (m, h) that selection chose among
 
     def details(self) -> dict[str, Any]:
-        ms, hs = self.candidates.T
+        ms, hs = np.transpose(self.tried)
         return {
             "m": self.joint.m,
             "h": self.joint.h,
@@ -246,9 +252,3 @@ class ExactLink:
     def law(self, z: np.ndarray) -> Law:
         table = self.joint.conditional(z, self.position)
         return _Pointwise(table, self.joint, z) if self.pointwise else table
-
-
-def chain(joint: CellKernel, continuous: bool, candidates: np.ndarray) -> list[Model]:
-    """A model per response. Masses are integrals, so with any of them the table answers alone."""
-    d = joint.x.shape[1]
-    return [ExactLink(joint, j, continuous and j == d - 1, candidates) for j in range(d)]

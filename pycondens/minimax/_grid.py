@@ -76,6 +76,17 @@ class Grid:
             table = self._between(*positions)
         return self.frame.restore(table, shift)
 
+    def describe(self, names: list[str]) -> dict[str, Any]:
+        *in_z, in_x = self.bandwidths.tolist()
+        named = zip(["centre"] if self.frame.indexed else names, in_z, strict=True)
+        return {
+            "map": self.frame.describe(),
+            "smoother in z": self.kinds[0],
+            "smoother in x": self.kinds[1],
+            "bandwidth in z": ", ".join(f"{name} {b:.2g}" for name, b in named),
+            "bandwidth in x": in_x,
+        }
+
 
 @stored("minimax-average")
 @dataclass(frozen=True)
@@ -89,20 +100,6 @@ class Average:
         return mix([grid.law(z) for grid in self.grids], self.weights)
 
     def details(self, names: list[str]) -> dict[str, Any]:
-        halves = [
-            {
-                "weight": float(weight),
-                "map": grid.frame.describe(),
-                "smoother in z": grid.kinds[0],
-                "smoother in x": grid.kinds[1],
-                "bandwidth in z": ", ".join(
-                    f"{name} {b:.2g}"
-                    for name, b in zip(
-                        ["centre"] if grid.frame.indexed else names, grid.bandwidths, strict=False
-                    )
-                ),
-                "bandwidth in x": float(grid.bandwidths[-1]),
-            }
-            for grid, weight in zip(self.grids, self.weights, strict=True)
-        ]
-        return {"halves": {key: [half[key] for half in halves] for key in halves[0]}}
+        halves = [grid.describe(names) for grid in self.grids]
+        table = {key: [half[key] for half in halves] for key in halves[0]}
+        return {"halves": {"weight": self.weights.tolist(), **table}}

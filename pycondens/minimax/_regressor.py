@@ -1,23 +1,20 @@
 """The minimax estimator's scikit-learn interface."""
 
-import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from .._checks import check_choice, check_count, check_limit
+from .._checks import check_choice, check_limit
 from .._storage import stored
 from ..columns import Continuous, Policy, Sample
 from ..distribution import Model
 from ..estimator import ConditionalEstimator
-from ._adaptive import dyadic_grid, rate_grid, select
 from ._atoms import WithAtoms
 from ._contest import RULES
-from ._cube import Cube, covariate_ranges
-from ._exact import CellKernel, ExactLink, chain
+from ._cube import covariate_ranges
+from ._exact import ExactLink
 from ._grid import Average
-from ._kernels import KERNELS, MAX_ORDER, kernel_polynomial
+from ._recipe import Recipe
 from ._smooth import fit_smooth
 
 MAX_DIMENSIONS = 6
@@ -106,55 +103,27 @@ class MinimaxRegressor(ConditionalEstimator):
     ) -> None:
         self._store_params(locals())
 
-    def _is_exact(self) -> bool:
+    def _recipe(self) -> Recipe | None:
+        """The exact setting's parameters, or None for the default estimator."""
         check_choice("exact", self.exact, (None, True, False))
         given = [name for name in _EXACT_SETTINGS if getattr(self, name) is not None]
         if given and self.exact is not None and not self.exact:
             raise ValueError(f"`{given[0]}` belongs to the exact setting, but `exact` is False.")
-        return bool(self.exact or given)
+        if not (self.exact or given):
+            return None
+        return Recipe(self.m, self.h, self.beta, self.gamma, self.kernel, self.order)
 
     def _policy(self, n_covariates: int, n_responses: int) -> Policy:
         remedy = 'Use AutoRegressor (estimator="auto") or VineForestRegressor, which suit more.'
         what = "Responses and covariates for the minimax estimator"
         check_limit(what, n_covariates + n_responses, MAX_DIMENSIONS, remedy)
         check_choice("rule", self.rule, RULES)
-        if self._is_exact():
-            self._check_exact_settings()
+        self._recipe()  # refuses bad settings before any work is done
         return Policy()
 
-    def _check_exact_settings(self) -> None:
-        check_choice("kernel", self.kernel, (None, *KERNELS))
-        if self.m is not None:
-            check_count("m", self.m)
-        for name, least, most in (
-            ("h", 1e-6, 1e6),
-            ("beta", 0.01, MAX_ORDER + 1),
-            ("gamma", 0.01, 1),
-        ):
-            value = getattr(self, name)
-            if value is not None and not (
-                isinstance(value, Real) and least <= float(value) <= most
-            ):
-                raise ValueError(
-                    f"`{name}` must be a number from {least:g} to {most:g}, not {value!r}."
-                )
-        if (self.beta is None) != (self.gamma is None):
-            raise ValueError("`beta` and `gamma` must be given together.")
-        if self.beta is not None and (self.m is not None or self.h is not None):
-            raise ValueError("Give `m` and `h`, or `beta` and `gamma`, which set them; not both.")
-        order = check_count("order", self._order(), least=0)
-        check_limit("`order`", order, MAX_ORDER, "Use a lower one.")
-        if self.kernel == "epanechnikov" and order > 1:
-            raise ValueError('`kernel="epanechnikov"` serves only `order` ≤ 1, or `beta` ≤ 2.')
-
-    def _order(self) -> int:
-        if self.order is not None:
-            return self.order
-        return 1 if self.beta is None else math.ceil(self.beta) - 1
-
     def _fit_model(self, sample: Sample, rng: np.random.Generator) -> Model:
-        if self._is_exact():
-            return self._fit_exact([sample], np.full((sample.z.shape[1], 2), np.inf), rng)[0]
+        if recipe := self._recipe():
+            return recipe.fit([sample], np.full((sample.z.shape[1], 2), np.inf), self.rule, rng)[0]
 
         def fit(part: Sample) -> Model:
             return fit_smooth(part, self.rule, rng, self.n_jobs)
@@ -164,37 +133,10 @@ class MinimaxRegressor(ConditionalEstimator):
         return fit(sample)
 
     def _fit_chain(self, links: list[Sample], rng: np.random.Generator) -> list[Model]:
-        if self._is_exact():
+        if recipe := self._recipe():
             ranges = covariate_ranges(self.covariates_, self.covariate_bounds, links[0].z)
-            return self._fit_exact(links, ranges, rng)
+            return recipe.fit(links, ranges, self.rule, rng)
         return super()._fit_chain(links, rng)
-
-    def _fit_exact(
-        self, links: list[Sample], ranges: np.ndarray, rng: np.random.Generator
-    ) -> list[Model]:
-        cube, rows = Cube.around(links, ranges), links[0].rows
-        u = cube.covariates(links[0].z)
-        x = cube.responses(np.column_stack([link.t for link in links])).clip(0, 1)
-        polynomial = kernel_polynomial(self.kernel or "legendre", self._order())
-        train: Any = slice(None)
-        if self.m is not None and self.h is not None:
-            candidates = [(int(self.m), float(self.h))]
-            m, h = candidates[0]
-        else:
-            split = rows.holdout(0.5, rng)
-            if self.beta is not None and self.gamma is not None:
-                ms, hs = rate_grid(
-                    rows.effective_size, x.shape[1], u.shape[1], self.beta, self.gamma
-                )
-            else:
-                train = split[0]  # a refit to all rows would forfeit the oracle inequality
-                ms, hs = dyadic_grid(len(train), x.shape[1], u.shape[1])
-                ms, hs = [int(self.m)] if self.m else ms, [float(self.h)] if self.h else hs
-            (m, h), candidates = select(u, x, rows, split, ms, hs, polynomial, self.rule)
-        joint = CellKernel.fit(cube, m, h, polynomial, u[train], x[train], rows.weights[train])
-        return chain(
-            joint, not any(link.support.has_masses for link in links), np.array(candidates)
-        )
 
     def details(self) -> dict[str, Any]:
         """What the fit chose for the first response: m and h, or each half's map and smoother."""
