@@ -243,7 +243,7 @@ class ExactLink:
         ms, hs = np.transpose(self.tried)
         return {
             "m": self.joint.m,
-            "h": self.joint.h,
+            "h": float(self.joint.h),
             "occupied cells": len(self.joint.codes),
             "m tried": ", ".join(f"{m:g}" for m in np.unique(ms)),
             "h tried": ", ".join(f"{h:g}" for h in np.unique(hs)),
