@@ -1,12 +1,12 @@
 # Times R against Python on the same table, warm and on one thread.
 #
-#   Rscript benchmarks/bridge.R [estimator = auto] [rows = 100000] [repeats = 3]
+#   Rscript benchmarks/bridge.R [estimator = auto] [rows = 100000] [repeats = 2]
 #
 # Python's side runs in the interpreter that R has started, on a table that pandas has read, and is
 # timed there. The two sides take turns, and each one's best time counts.
 library(condens)
 
-settings <- c("auto", "100000", "3")
+settings <- c("auto", "100000", "2")
 settings[seq_along(commandArgs(TRUE))] <- commandArgs(TRUE)
 estimator <- settings[1]
 n <- as.integer(settings[2])
@@ -56,9 +56,12 @@ best_seconds <- function(task) {
   apply(times, 1, min)
 }
 
-seconds <- t(vapply(tasks, best_seconds, numeric(2)))
 cat(sprintf("%s, %s rows, 8 covariates; seconds\n", estimator, format(n, big.mark = ",")))
-print(signif(cbind(seconds, ratio = seconds[, "R"] / seconds[, "Python"]), 3))
+for (name in names(tasks)) {
+  best <- best_seconds(tasks[[name]])
+  ratio <- best[["R"]] / best[["Python"]]
+  cat(sprintf("%-20s R %8.4f  Python %8.4f  ratio %.2f\n", name, best[1], best[2], ratio))
+}
 cat("Largest difference between the two sides' means:", max(abs(
   predict(fit, head(data, 1000)) - reticulate::py_eval("fit.predict(data[:1000])")
 )), "\n")
