@@ -44,7 +44,7 @@ class VineCopulaDensity(JointEstimator):
     ) -> JointModel:
         if len(columns) < 2:
             raise ValueError("VineCopula needs `X` to have at least two columns.")
-        margins, u = Margins.fit(columns, t, rows.weights)
+        margins, u = Margins.fit(columns, t, rows.weights, rng)
         controls = {
             name: np.asarray(value, dtype=float) if isinstance(value, list | tuple) else value
             for name, value in (self.controls or {}).items()
