@@ -6,12 +6,14 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pycondens
+
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
 def test_r_declares_the_same_version_and_requirements():
-    assert f"\nVersion: {PROJECT['version']}\n" in (ROOT / "DESCRIPTION").read_text()
+    assert f"\nVersion: {pycondens.__version__}\n" in (ROOT / "DESCRIPTION").read_text()
     declared = re.findall(r'"([\w-]+>=[\d.]+)"', (ROOT / "R" / "python.R").read_text())
     unused_by_r = ("matplotlib", "tqdm")
     assert declared == [
