@@ -1,5 +1,33 @@
 """Conditional density estimation: the whole distribution of an outcome, not just its mean."""
 
+from . import assess, datasets
+from ._confidence_set import model_confidence_set
 from .distribution import Distribution, JointDistribution
+from .ensemble import AutoRegressor, CellForestRegressor, CenteredRegressor
+from .estimator import ConditionalEstimator
+from .formula import Fit, condens, load
+from .minimax import MinimaxRegressor, minimum_distance_select
+from .vine import VineDensity, VineForestDensity, VineForestRegressor, VineRegressor
 
-__all__ = ["Distribution", "JointDistribution"]
+__version__ = "0.1.0"
+
+__all__ = [
+    "AutoRegressor",
+    "CellForestRegressor",
+    "CenteredRegressor",
+    "ConditionalEstimator",
+    "Distribution",
+    "Fit",
+    "JointDistribution",
+    "MinimaxRegressor",
+    "VineDensity",
+    "VineForestDensity",
+    "VineForestRegressor",
+    "VineRegressor",
+    "assess",
+    "condens",
+    "datasets",
+    "load",
+    "minimum_distance_select",
+    "model_confidence_set",
+]

@@ -55,7 +55,7 @@ def relevant_columns(
 
     rows = at_most(np.arange(len(z)), 20_000, rng)
     z, target, d = z[rows], scores[rows], z.shape[1]
-    features = np.column_stack([z, z[rng.permutation(len(z))][:, rng.integers(d, size=50)]])
+    features = np.column_stack([z, rng.permuted(z[:, rng.integers(d, size=50)], axis=0)])
     settings = {
         "learning_rate": 0.15,
         "num_leaves": 8,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from .._checks import MAX_COLUMNS, MAX_LEVELS, check_limit
@@ -28,7 +29,7 @@ def as_frame(data: Any, argument: str = "data") -> pd.DataFrame:
         frame = data
     elif hasattr(data, "get_columns"):
         frame = pd.DataFrame({column.name: _from_polars(column) for column in data.get_columns()})
-    elif isinstance(data, Mapping):
+    elif isinstance(data, Mapping) and not issparse(data):
         frame = _from_mapping(data, argument)
     else:
         array = check_array(

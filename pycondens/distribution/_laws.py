@@ -106,7 +106,9 @@ class Mixture:
             return top + np.log(total)
 
     def quantile(self, p: np.ndarray) -> np.ndarray:
-        return self._table.quantile(p)
+        # The table is exact at its knots; one correction squares what error is left between them.
+        error = self.cdf(self._table.quantile(p)) - p
+        return self._table.quantile(np.clip(p - error, p / 2, (1 + p) / 2))
 
     def knots(self) -> tuple[np.ndarray, np.ndarray]:
         return self._table.edges, self._table.levels
@@ -114,14 +116,22 @@ class Mixture:
     @cached_property
     def _table(self) -> Table:
         """The exact cdf on all the members' knots, so that quantiles need no search."""
-        parts, levels = zip(*(law.knots() for law in self.laws), strict=True)
+        every, levels = zip(*(law.knots() for law in self.laws), strict=True)
         n = len(levels[0])
-        points = np.sort(np.hstack([np.broadcast_to(p, (n, p.shape[1])) for p in parts]), axis=1)
+        # Members often share their knots; a repeat would only crowd out the others.
+        parts = [p for k, p in enumerate(every) if not any(_same(p, q) for q in every[:k])]
+        height = max(map(len, parts))
+        points = np.hstack([np.broadcast_to(p, (height, p.shape[1])) for p in parts])
+        points.sort(axis=1)
         if points.shape[1] > _MIXTURE_KNOTS:
             kept = np.linspace(0, points.shape[1] - 1, _MIXTURE_KNOTS).round().astype(int)
             points = points[:, kept]
         points = dense(points)
         return Table(points, np.maximum.accumulate(self.cdf(points), axis=1), np.arange(n))
+
+
+def _same(a: np.ndarray, b: np.ndarray) -> bool:
+    return a.shape == b.shape and a[0, 0] == b[0, 0] and np.array_equal(a, b)
 
 
 def mix(laws: Sequence[Law], weights: Sequence[float] | np.ndarray) -> Law:

@@ -6,7 +6,8 @@ from ._training import Estimator, matching_frame, response_frame, training_frame
 __all__ = [
     "ConditionalEstimator",
     "Estimator",
-    "matching_frame", "response_frame",
+    "matching_frame",
+    "response_frame",
     "setting_for",
     "training_frame",
     "usable_rows",

@@ -137,11 +137,11 @@ class ConditionalEstimator(RegressorMixin, Estimator):
         frame = training_frame(self, X)
         targets = response_frame(y, len(frame))
         check_limit("Responses", targets.shape[1], MAX_RESPONSES, "Model fewer at a time.")
-        policy = self._policy(frame.shape[1], targets.shape[1])
         outcomes = [response_column(name, values) for name, values in targets.items()]
         x = [column.read(targets[column.name]) for column in outcomes]
         missing = np.logical_or.reduce(np.isnan(x))
         kept, rows = usable_rows(missing, sample_weight, groups, self.cv)
+        policy = self._policy(frame.shape[1], targets.shape[1])
         self.n_rows_, self.n_dropped_ = len(kept), int(missing.sum())
         if len(kept) < len(frame):
             frame, x = frame.iloc[kept], [values[kept] for values in x]

@@ -11,12 +11,16 @@ from sklearn.base import BaseEstimator
 from .._checks import MAX_ROWS, MIN_ROWS, check_limit, check_weights
 from ..columns import Rows, as_frame, as_series
 
+_MIN_EFFECTIVE_ROWS = 3
+
 
 class Estimator(BaseEstimator):
     """An estimator whose constructor need not assign its many arguments one by one."""
 
     def _store_params(self, arguments: dict[str, Any]) -> None:
-        vars(self).update((name, value) for name, value in arguments.items() if name != "self")
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
 
 def training_frame(estimator: BaseEstimator, X: Any) -> pd.DataFrame:
@@ -92,7 +96,13 @@ def usable_rows(
         if not hasattr(cv, "split") or isinstance(cv, str):
             raise ValueError(f"`cv` must be a scikit-learn splitter, not {cv!r}.")
         splits = list(cv.split(kept[:, None], groups=codes))
-    return kept, Rows(weights[kept] / weights[kept].mean(), codes, splits)
+    rows = Rows(weights[kept] / weights[kept].mean(), codes, splits)
+    if rows.effective_size < _MIN_EFFECTIVE_ROWS:
+        raise ValueError(
+            f"The weights are so uneven that the rows count for only {rows.effective_size:.1f} "
+            f"equally weighted ones; fitting needs {_MIN_EFFECTIVE_ROWS}."
+        )
+    return kept, rows
 
 
 def merge_copies(
@@ -110,7 +120,9 @@ def merge_copies(
     n_patterns = len(pd.unique(patterns))
     labels = [] if rows.groups is None else [rows.groups]
     codes, distinct = pd.factorize(_row_hashes([patterns, *responses, *labels]))
-    if len(distinct) > 0.75 * len(rows) or n_patterns < max(20, 0.9 * len(distinct), len(rows) / 10):
+    if len(distinct) > 0.75 * len(rows) or n_patterns < max(
+        20, 0.9 * len(distinct), len(rows) / 10
+    ):
         return everything
     first = np.unique(codes, return_index=True)[1]
     weights = np.bincount(codes, rows.weights)

@@ -13,6 +13,7 @@ from ..columns import Margin, Ranks, Sample
 from ..distribution import Block, Law, Mapped, Table
 from ._forest import Selection
 from ._grid import EDGE, REACH
+from ._latent import place_masses
 from ._recipe import Vine
 
 _TAIL_NODES = np.array([0.15, 0.35, 0.6, 0.9, 1.25, 1.65, 2.15, 2.75])
@@ -28,16 +29,20 @@ class Cube:
     nodes: np.ndarray
 
     @classmethod
-    def fit(cls, sample: Sample, density: float = 4.0) -> tuple["Cube", np.ndarray]:
+    def fit(
+        cls, sample: Sample, rng: np.random.Generator, density: float = 4.0
+    ) -> tuple["Cube", np.ndarray]:
         """Return the cube, with `density` nodes per standard deviation, and the points on it."""
         margin = Margin.fit(sample.t, sample.weights, sample.support)
         ranks = Ranks.fit(sample.z, sample.weights)
         scores = margin.forward(sample.t)
         u = dense(np.vstack([ndtr(scores), ranks.uniforms(sample.z).T]).clip(EDGE, 1 - EDGE))
+        u = place_masses(u, sample.weights, {0: (margin, sample.support)}, rng)
         # Nodes must resolve the conditional law; a Gaussian copula gives an idea of its width.
         few = slice(None, None, 1 + len(scores) // 5000)
-        design = np.column_stack([ndtri(u[1:, few].T), np.ones(len(scores[few]))])
-        width = np.std(scores[few] - design @ np.linalg.lstsq(design, scores[few])[0])
+        target, *others = ndtri(u[:, few])
+        design = np.column_stack([*others, np.ones(len(target))])
+        width = np.std(target - design @ np.linalg.lstsq(design, target)[0])
         body = np.linspace(
             -REACH, REACH, 1 + round(2 * REACH / (np.clip(width, 0.1, 0.45) / density))
         )
@@ -80,9 +85,9 @@ class VineModel:
 
 
 def conditional_trial(
-    sample: Sample, train: np.ndarray, test: np.ndarray
+    sample: Sample, rng: np.random.Generator, train: np.ndarray, test: np.ndarray
 ) -> tuple[np.ndarray, Callable[[Vine], np.ndarray]]:
     """The `Trial` of a regression forest."""
-    cube, u = Cube.fit(sample.take(train), density=2.0)  # enough to compare vines
+    cube, u = Cube.fit(sample.take(train), rng, density=2.0)  # enough to compare vines
     points, x = cube.points(sample.z[test]), sample.support.value(sample.t[test, None])
     return u, lambda vine: Block(cube.law([vine], points), sample.support).log_likelihood(x)[:, 0]

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import MAX_RESULT_SIZE, check_count, check_limit, check_weights, generator
 from .._storage import stored
 from .._work import serial_blas
-from ..columns import Column, Continuous, Response, Rows, infer_response, spread_out
+from ..columns import Column, Continuous, Response, Rows, infer_response, normal_scores, spread_out
 from ..estimator import Estimator, matching_frame, setting_for, training_frame, usable_rows
 from ._forest import VineForest
 from ._joint import JointModel, Margins
@@ -37,10 +37,22 @@ def _column(name: str, values: pd.Series) -> Column:
     column = Column.infer(name, values)
     if column.kind in ("time", "duration"):
         raise ValueError(f"Column {name!r} holds dates or times. Convert it to a number.")
-    if column.kind != "nominal":
-        return column
-    counts = np.bincount(_read([column], values.to_frame())[0].astype(int))
-    return Column(name, "nominal", [column.levels[k] for k in np.argsort(-counts, kind="stable")])
+    return column
+
+
+def _order_levels(columns: list[Column], x: np.ndarray, w: np.ndarray) -> list[Column]:
+    """Sort each factor's levels by their effect on the ordered column that they explain best."""
+    scores = {j: normal_scores(x[j], w) for j, c in enumerate(columns) if c.kind != "nominal"}
+    ordered = list(columns)
+    for j in (j for j in range(len(x)) if j not in scores):
+        codes = x[j].astype(int)
+        totals = np.bincount(codes, w)
+        effects = [np.bincount(codes, w * score) / totals for score in scores.values()]
+        effect = max(effects, key=lambda means: totals @ means**2, default=totals)
+        levels = [columns[j].levels[k] for k in np.argsort(effect, kind="stable")]
+        ordered[j] = replace(columns[j], levels=levels)
+        scores[j] = normal_scores(effect[codes], w)
+    return ordered
 
 
 class JointEstimator(DensityMixin, Estimator):
@@ -83,6 +95,7 @@ class JointEstimator(DensityMixin, Estimator):
         kept, rows = usable_rows(np.zeros(len(frame), dtype=bool), sample_weight, groups, splitter)
         frame = frame.iloc[kept]
         typed = [_column(name, values) for name, values in frame.items()]
+        typed = _order_levels(typed, _read(typed, frame), rows.weights)
         x = _read(typed, frame)
         floats = [pd.api.types.is_float_dtype(dtype) for dtype in frame.infer_objects().dtypes]
         columns = [self._support(typed, j, x[j], floats[j]) for j in range(len(x))]
@@ -187,7 +200,7 @@ class VineDensity(JointEstimator):
     def _fit_model(
         self, columns: list[Response], t: np.ndarray, rows: Rows, rng: np.random.Generator
     ) -> JointModel:
-        margins, u = Margins.fit(columns, t, rows.weights)
+        margins, u = Margins.fit(columns, t, rows.weights, rng)
         return JointModel(margins, [Recipe.of(self).fit(u, rows.weights)])
 
     def to_vinecop(self) -> Vinecop:
@@ -245,11 +258,11 @@ class VineForestDensity(VineForest, JointEstimator):
         def trial(
             train: np.ndarray, test: np.ndarray
         ) -> tuple[np.ndarray, Callable[[Vine], np.ndarray]]:
-            margins, u = Margins.fit(columns, t[:, train], rows.weights[train])
+            margins, u = Margins.fit(columns, t[:, train], rows.weights[train], rng)
             x = [c.support.value(line) for c, line in zip(columns, t[:, test], strict=True)]
             return u, margins.scorer(np.array(x), n_points=8)
 
-        margins, u = Margins.fit(columns, t, rows.weights)
+        margins, u = Margins.fit(columns, t, rows.weights, rng)
         return JointModel(margins, *self._grow(u, rows, trial, rng))
 
     def _member(self, model: JointModel) -> dict[str, Any]:

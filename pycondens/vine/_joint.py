@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
@@ -14,10 +15,11 @@ from ..columns import Margin, Response
 from ..distribution import Block, MarginLaw
 from ._forest import Selection
 from ._grid import EDGE
+from ._latent import place_masses
 from ._recipe import Vine
 
 _CDF_POINTS = 2**14
-_STRETCH_POINTS = 32
+_STRETCH_POINTS = 64
 
 
 @stored("joint-margins")
@@ -30,12 +32,14 @@ class Margins:
 
     @classmethod
     def fit(
-        cls, columns: list[Response], t: np.ndarray, w: np.ndarray
+        cls, columns: list[Response], t: np.ndarray, w: np.ndarray, rng: np.random.Generator
     ) -> tuple["Margins", np.ndarray]:
         """Fit to points of the columns' lines; also return those points on the cube."""
         margins = [Margin.fit(line, w, c.support) for c, line in zip(columns, t, strict=True)]
         scores = [margin.forward(line) for margin, line in zip(margins, t, strict=True)]
-        return cls(columns, margins), ndtr(scores).clip(EDGE, 1 - EDGE)
+        variables = {j: (margins[j], column.support) for j, column in enumerate(columns)}
+        u = place_masses(ndtr(scores).clip(EDGE, 1 - EDGE), w, variables, rng)
+        return cls(columns, margins), u
 
     def stretches(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The cdf below and at each value, and each point's sum of log masses and densities."""
@@ -73,9 +77,10 @@ class Margins:
         ]
 
 
+@cache
 def _even_points(d: int, n: int) -> np.ndarray:
-    """Sobol's (d, n) points, moved to the middles of their cells."""
-    return qmc.Sobol(d, scramble=False).random(n).T + 0.5 / n
+    """Fixed (d, n) Sobol points, at the middles of their cells; scrambled off the diagonal."""
+    return (np.floor(qmc.Sobol(d, rng=0).random(n).T * n) + 0.5) / n
 
 
 @stored("joint-model")

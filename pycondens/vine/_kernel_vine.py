@@ -67,9 +67,18 @@ class KernelVine:
 
     @classmethod
     def fit(
-        cls, u: np.ndarray, w: np.ndarray, structure: Trees | str, depth: int, seed: int
+        cls,
+        u: np.ndarray,
+        w: np.ndarray,
+        structure: Trees | str,
+        depth: int,
+        seed: int,
+        conditional: bool = False,
     ) -> "KernelVine":
-        """Fit given trees, or grow `depth` of them by the rule "dissmann" or "local"."""
+        """Fit given trees, or grow `depth` of them by the rule "dissmann" or "local".
+
+        If `conditional`, only the law of variable 0 given the others is of interest.
+        """
         d, w = len(u), w / w.sum()
         values: dict[Slot, np.ndarray] = {(v, 0): u[v] for v in range(d)}
         span: Callable[[int, dict[Link, float]], list[Link]] = heaviest_tree
@@ -91,7 +100,9 @@ class KernelVine:
             following = {}
             for edge in trees[-1]:
                 a, b = values[edge.a, edge.given], values[edge.b, edge.given]
-                tables.append(fit_pair(a, b, w, SMOOTHERS, tied[edge.a] or tied[edge.b]))
+                # Narrow kernels would chase ties, or make the response's inputs noisy.
+                cautious = tied[edge.a] or tied[edge.b] or (conditional and edge.a > 0)
+                tables.append(fit_pair(a, b, w, SMOOTHERS, cautious))
                 if level + 1 < depth:
                     first, second = edge.outputs
                     following[first], following[second] = _condition(tables[-1], a, b)

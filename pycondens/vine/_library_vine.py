@@ -31,7 +31,7 @@ class LibraryVine:
         families: list[str],
     ) -> "LibraryVine":
         controls = FitControlsVinecop(
-            family_set=[BicopFamily[name] for name in families],
+            family_set=[getattr(BicopFamily, name) for name in families],
             trunc_lvl=depth,
             weights=w / w.mean() if np.ptp(w) else np.empty(0),
             tree_algorithm="random_weighted" if structure == "local" else "mst_prim",
@@ -77,7 +77,7 @@ class LibraryVine:
 
     def to_vinecop(self, labels: Sequence[int]) -> Vinecop:
         copulas = {
-            Edge(*edge): Bicop.from_family(BicopFamily[family], rotation, parameters)
+            Edge(*edge): Bicop.from_family(getattr(BicopFamily, family), rotation, parameters)
             for tree in self.pairs
             for edge, family, rotation, parameters in tree
         }

@@ -140,12 +140,12 @@ def _make_uniform(table: np.ndarray, grid: np.ndarray, floor: float) -> None:
 
 @kernel
 def fit_pair(
-    a: np.ndarray, b: np.ndarray, w: np.ndarray, smoothers: np.ndarray, tied: bool
+    a: np.ndarray, b: np.ndarray, w: np.ndarray, smoothers: np.ndarray, cautious: bool
 ) -> np.ndarray:
     """Return the copula's table, or an empty one for independence. The weights sum to 1.
 
-    The bandwidth is the one of `BANDWIDTHS` that predicts left-out rows best. Ties reward ever
-    narrower kernels, so if a variable is `tied` it stays near the usual rule.
+    The bandwidth is the one of `BANDWIDTHS` that predicts left-out rows best. If `cautious`,
+    it is at most one step narrower than the usual rule.
     """
     x, y = np.empty(len(w)), np.empty(len(w))
     mean_x, mean_y, sd_x, sd_y, rho, n = _standardise(a, b, w, x, y)
@@ -162,13 +162,13 @@ def fit_pair(
 
     # Climb from the usual rule, h² = n^(-1/3), in the likelier direction first.
     first = min(max(round(2 * math.log2(n ** (-1 / 6) / BANDWIDTHS[0])), 0), 5)
-    least, most = max(first - 1, 0) if tied else 0, len(BANDWIDTHS) - 1
+    least, most = max(first - 1, 0) if cautious else 0, len(BANDWIDTHS) - 1
     binned = np.empty(counts.shape, np.float32)
     for i in range(_BINS):
         for j in range(_BINS):
             binned[i, j] = counts[i, j] + 1e-15  # products must stay clear of subnormals
     best, best_score, smooth = first, -np.inf, binned
-    for direction in (-1, 1) if tied else (1, -1):
+    for direction in (-1, 1) if cautious else (1, -1):
         rung = first if best_score == -np.inf else first + direction
         while least <= rung <= most:
             trial = np.dot(np.dot(smoothers[rung], binned), smoothers[rung].T)

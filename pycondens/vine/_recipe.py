@@ -5,6 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from pyvinecopulib import BicopFamily, RVineStructure
+from pyvinecopulib.families import all as ALL_FAMILIES
+from sklearn.base import is_regressor
 
 from .._checks import check_choice, check_count
 from ._kernel_vine import KernelVine
@@ -12,6 +14,8 @@ from ._library_vine import LibraryVine
 from ._structure import Trees, default_depth, from_library
 
 Vine: TypeAlias = KernelVine | LibraryVine
+
+_FAMILIES = [family.name for family in ALL_FAMILIES]
 
 
 @dataclass(frozen=True)
@@ -21,21 +25,22 @@ class Recipe:
     families: list[str]
     trunc_lvl: int | None
     structure: RVineStructure | None
+    conditional: bool
 
     @classmethod
     def of(cls, estimator: Any) -> "Recipe":
         given = ["tll"] if estimator.family_set is None else estimator.family_set
         listed = [given] if isinstance(given, str | BicopFamily) else list(given) or [None]
-        families = [getattr(family, "name", family) for family in listed]
+        families = [str(getattr(family, "name", family)) for family in listed]
         for family in families:
-            check_choice("family_set", family, BicopFamily.__members__)
+            check_choice("family_set", family, _FAMILIES)
         if estimator.trunc_lvl is not None:
             check_count("trunc_lvl", estimator.trunc_lvl)
         if not isinstance(estimator.structure, RVineStructure | None):
             raise ValueError(
                 f"`structure` must be a pyvinecopulib.RVineStructure, not {estimator.structure!r}."
             )
-        return cls(families, estimator.trunc_lvl, estimator.structure)
+        return cls(families, estimator.trunc_lvl, estimator.structure, is_regressor(estimator))
 
     def depth(self, d: int) -> int:
         deepest = default_depth(d) if self.structure is None else self.structure.trunc_lvl
@@ -52,5 +57,5 @@ class Recipe:
                 )
             structure = from_library(self.structure)
         if self.families == ["tll"] or len(u) == 1:
-            return KernelVine.fit(u, w, structure, self.depth(len(u)), seed)
+            return KernelVine.fit(u, w, structure, self.depth(len(u)), seed, self.conditional)
         return LibraryVine.fit(u, w, structure, self.depth(len(u)), seed, self.families)

@@ -66,7 +66,7 @@ class VineRegressor(ConditionalEstimator):
         return Policy(as_given=given)
 
     def _fit_model(self, sample: Sample, rng: np.random.Generator) -> Model:
-        cube, u = Cube.fit(sample)
+        cube, u = Cube.fit(sample, rng)
         return VineModel(cube, [Recipe.of(self).fit(u, sample.weights)])
 
     def to_vinecop(self) -> Vinecop:
@@ -167,8 +167,8 @@ class VineForestRegressor(VineForest, ConditionalEstimator):
         }
 
     def _fit_model(self, sample: Sample, rng: np.random.Generator) -> Model:
-        cube, u = Cube.fit(sample)
-        trial = partial(conditional_trial, sample)
+        cube, u = Cube.fit(sample, rng)
+        trial = partial(conditional_trial, sample, rng)
         return VineModel(cube, *self._grow(u, sample.rows, trial, rng))
 
     def _member(self, model: VineModel) -> dict[str, Any]:
