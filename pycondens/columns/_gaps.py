@@ -20,15 +20,16 @@ def plausible_rows(z: np.ndarray, donors: np.ndarray, levels: np.ndarray) -> np.
         known = ~np.isnan(z[block])
         target = np.arcsinh(np.where(known, z[block], 0))
         distances = known @ (squashed**2).T - 2 * target @ squashed.T
-        nearest = np.argsort(distances.round(9), axis=1, kind="stable")
+        # Of equally near donors, the first ones are taken.
+        distances = distances.round(6) + np.arange(len(donors)) * 1e-10
         # With nothing known every donor is as good; with many columns only the nearest are.
         counts = np.where(
             known.any(axis=1), max(len(donors) // 16, min(len(donors), 8)), len(donors)
         )
         for count in np.unique(counts):
             rows = np.flatnonzero(counts == count)
-            pool = nearest[rows, :count]
-            order = np.argsort(donors[pool, known[rows].argmin(axis=1)[:, None]], axis=1)
+            pool = np.sort(np.argpartition(distances[rows], count - 1)[:, :count])
+            order = np.argsort(donors[pool, known[rows].argmin(axis=1)[:, None]], kind="stable")
             picks = np.take_along_axis(order, (levels[block][rows] * count).astype(int), axis=1)
             chosen = donors[np.take_along_axis(pool, picks, axis=1).T]
             filled[:, block.start + rows] = np.where(known[rows], z[block][rows], chosen)

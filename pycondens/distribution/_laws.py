@@ -14,6 +14,7 @@ from .._compiled import dense
 from ._table import Table
 
 _MIXTURE_KNOTS = 512
+_TOLERANCE = 3e-4  # of a mixture's quantiles, as a probability
 
 
 class Law(Protocol):
@@ -107,15 +108,36 @@ class Mixture:
 
     def quantile(self, p: np.ndarray) -> np.ndarray:
         # The table is exact at its knots; one correction squares what error is left between them.
-        error = self.cdf(self._table.quantile(p)) - p
-        return self._table.quantile(np.clip(p - error, p / 2, (1 + p) / 2))
+        table = self._table
+        error = self.cdf(table.quantile(p)) - p
+        p = np.broadcast_to(p, error.shape)
+        levels, rough = np.clip(p - error, p / 2, (1 + p) / 2), np.abs(error) > _TOLERANCE
+        if rough.any():
+            columns = np.argsort(~rough, axis=1, kind="stable")[:, : rough.sum(axis=1).max()]
+            at = np.arange(len(p))[:, None], columns
+            levels[at] = np.where(rough[at], self._search(p[at], error[at]), levels[at])
+        return table.quantile(levels)
+
+    def _search(self, p: np.ndarray, error: np.ndarray) -> np.ndarray:
+        """The table's levels at which the exact cdf is p, by corrections and then bisection."""
+        low, high, levels = np.zeros(p.shape), np.ones(p.shape), p
+        for step in range(40):
+            unsettled = np.abs(error) > _TOLERANCE
+            if not unsettled.any():
+                break
+            low, high = np.where(error < 0, levels, low), np.where(error > 0, levels, high)
+            guess = levels - error * 2.0 ** max(step - 1, 0)  # growing steps soon find a bracket
+            guess = np.where((low < guess) & (guess < high), guess, (low + high) / 2)
+            levels = np.where(unsettled, guess, levels)
+            error = self.cdf(self._table.quantile(levels)) - p
+        return levels
 
     def knots(self) -> tuple[np.ndarray, np.ndarray]:
         return self._table.edges, self._table.levels
 
     @cached_property
     def _table(self) -> Table:
-        """The exact cdf on all the members' knots, so that quantiles need no search."""
+        """The exact cdf on all the members' knots, so that quantiles rarely need a search."""
         every, levels = zip(*(law.knots() for law in self.laws), strict=True)
         n = len(levels[0])
         # Members often share their knots; a repeat would only crowd out the others.

@@ -10,7 +10,8 @@ from scipy.special import ndtr
 from .._storage import stored
 from ..columns import Continuous, Margin, Sample
 from ..distribution import Law, Mapped, Table
-from ._grove import Cells, Grove
+from ._cells import Cells
+from ._grove import Grove
 
 # Models are judged by log(CRPS) less this much of the log score: the CRPS is robust and sees
 # location and spread, while the log score sees shape and tails.
@@ -20,30 +21,21 @@ _EDGES = np.r_[-3 - _TAIL_EDGES[::-1], np.linspace(-3, 3, 91), 3 + _TAIL_EDGES]
 _BANDWIDTHS = (0.03, 0.06, 0.1, 0.16, 0.25, 0.4, 0.6, 1.0)
 
 
-@stored("cell-kernel")
-@dataclass(frozen=True)
-class Kernel:
-    """Bins of the response's normal score, each training row's bin, and the smoothing matrix."""
-
-    margin: Margin
-    edges: np.ndarray
-    bins: np.ndarray
-    smoother: np.ndarray
-
-    def law(self, histograms: np.ndarray) -> Law:
-        return Mapped(Table.from_masses(self.edges, histograms @ self.smoother), self.margin)
-
-
 @stored("cell-model")
 @dataclass(frozen=True)
 class CellModel:
+    """Cells, the edges of bins in the response's normal score, and the matrix that smooths them."""
+
     cells: Cells
-    kernel: Kernel
+    margin: Margin
+    edges: np.ndarray
+    smoother: np.ndarray
 
     def law(self, z: np.ndarray) -> Law:
-        return self.kernel.law(
-            self.cells.histograms(z, self.kernel.bins, len(self.kernel.smoother))
-        )
+        return self.smooth(self.cells.histograms(z, len(self.smoother)))
+
+    def smooth(self, histograms: np.ndarray) -> Law:
+        return Mapped(Table.from_masses(self.edges, histograms @ self.smoother), self.margin)
 
 
 def _edges(sample: Sample, margin: Margin) -> tuple[np.ndarray, np.ndarray]:
@@ -105,20 +97,18 @@ class CellFit:
         best, k, size, misses = np.inf, len(_BANDWIDTHS) // 2, 1, 0
         while misses < 2 and size <= min(len(sample), 512):
             nodes = grove.enlarge(nodes, size)
-            histograms = grove.deep.gather(positions, nodes, len(held), bins, len(widths))
+            histograms = grove.histograms(positions, nodes, bins, len(widths))
             k, value = _descend(partial(loss, histograms), k)
             misses += 1
             if value < best:
-                best, best_size, misses = value, size, 0
-                self._kernel, self._histograms = (
-                    Kernel(margin, edges, bins, smoother(k)),
-                    histograms,
-                )
+                best, best_size, best_k, misses = value, size, k, 0
+                self._histograms = histograms
             size *= 2
-        self.model, self._held = CellModel(grove.cut_back(best_size), self._kernel), held
+        self.model = CellModel(grove.cut_back(best_size, bins), margin, edges, smoother(best_k))
+        self._held = held
 
     def held_out_law(self, rows: np.ndarray) -> Law:
-        return self._kernel.law(self._histograms[np.searchsorted(self._held, rows)])
+        return self.model.smooth(self._histograms[np.searchsorted(self._held, rows)])
 
 
 def _descend(loss: Callable[[int], float], start: int) -> tuple[int, float]:

@@ -1,6 +1,5 @@
 """Cells of the covariates that randomised trees have learned."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,12 +8,13 @@ from sklearn.tree import ExtraTreeRegressor
 
 from .._checks import draw_seed
 from .._compiled import dense, kernel
-from .._storage import stored
 from .._work import run
 from ..columns import Sample, midranks
+from ._cells import Cells
 from ._trees import Trees
 
-_N_SPLITS = 32
+_N_TREES = 128
+_N_PARTS = 4
 
 
 @kernel
@@ -37,31 +37,6 @@ def _gather(
             histogram[bins[member]] += weights[member] * share
 
 
-@stored("cells")
-@dataclass(frozen=True)
-class Cells:
-    """Trees whose node k stands for the training rows ``members[spans[k, 0] : spans[k, 1]]``."""
-
-    trees: Trees
-    spans: np.ndarray
-    members: np.ndarray
-    weights: np.ndarray
-
-    def histograms(self, z: np.ndarray, bins: np.ndarray, n_bins: int) -> np.ndarray:
-        """For each row of z, the mean over its cells of the histogram of the members' `bins`."""
-        leaves = self.trees.leaves(z)
-        return self.gather(
-            np.tile(np.arange(len(z)), len(leaves)), leaves.ravel(), len(z), bins, n_bins
-        )
-
-    def gather(
-        self, rows: np.ndarray, nodes: np.ndarray, n: int, bins: np.ndarray, n_bins: int
-    ) -> np.ndarray:
-        out = np.zeros((n, n_bins))
-        _gather(rows, nodes, self.spans, self.members, bins, self.weights, out)
-        return out / out.sum(axis=1, keepdims=True)
-
-
 class Grove:
     """Deep trees, which can be cut back to any size of cell.
 
@@ -75,8 +50,9 @@ class Grove:
         orders = np.arange(1, 4 + 1)
         ranks = midranks(sample.middles, weights)
         target = np.cos(np.pi * ranks[:, None] * orders) / orders**0.5
-        splits = [s for _ in range(_N_SPLITS // 4) for s in sample.rows.partition(4, rng)]
-        splits *= 4
+        splits = [
+            s for _ in range(_N_TREES // _N_PARTS) for s in sample.rows.partition(_N_PARTS, rng)
+        ]
         self._unseen = np.zeros((len(splits), n), dtype=bool)
         for number, (_, test) in enumerate(splits):
             self._unseen[number, test] = True
@@ -103,15 +79,17 @@ class Grove:
         trees, spans, members = zip(*run(grow, jobs, n_jobs, "Growing cells"), strict=True)
         for span, start in zip(spans, np.cumsum([0, *map(len, members)]), strict=False):
             span += np.uint32(start)
-        self.deep = Cells(Trees.join(trees), np.vstack(spans), np.concatenate(members), weights)
+        self._trees, self._weights = Trees.join(trees), weights
+        # Node k stands for the rows members[spans[k, 0] : spans[k, 1]].
+        self._spans, self._members = np.vstack(spans), np.concatenate(members)
 
     @cached_property
     def _sizes(self) -> np.ndarray:
-        return self.deep.spans[:, 1] - self.deep.spans[:, 0]
+        return self._spans[:, 1] - self._spans[:, 0]
 
     @cached_property
     def _parents(self) -> np.ndarray:
-        children = self.deep.trees.children
+        children = self._trees.children
         parents = np.arange(len(children), dtype=np.uint32)
         split = parents[children != parents]
         parents[children[split]] = parents[children[split] + 1] = split
@@ -120,7 +98,7 @@ class Grove:
     def unseen_leaves(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of a position in `rows` and its leaf, for each tree that was grown without it."""
         trees, positions = np.nonzero(self._unseen[:, rows])
-        return dense(positions, int), self.deep.trees.leaves(self._z[rows])[trees, positions]
+        return dense(positions, int), self._trees.leaves(self._z[rows])[trees, positions]
 
     def enlarge(self, nodes: np.ndarray, size: int) -> np.ndarray:
         """Replace each node by its lowest ancestor of at least `size` rows, or by its root."""
@@ -131,9 +109,17 @@ class Grove:
             nodes[climbing] = self._parents[nodes[climbing]]
         return nodes
 
-    def cut_back(self, size: int) -> Cells:
+    def histograms(
+        self, positions: np.ndarray, nodes: np.ndarray, bins: np.ndarray, n_bins: int
+    ) -> np.ndarray:
+        """For each position, the mean over its nodes of the histogram of their rows' `bins`."""
+        out = np.zeros((positions.max() + 1, n_bins))
+        _gather(positions, nodes, self._spans, self._members, bins, self._weights, out)
+        return out / out.sum(axis=1, keepdims=True)
+
+    def cut_back(self, size: int, bins: np.ndarray) -> Cells:
         """Trees in which every row reaches what `enlarge` makes of its leaf."""
-        deep, large = self.deep.trees, self._sizes >= size
+        deep, large = self._trees, self._sizes >= size
         everything = np.arange(len(large), dtype=np.uint32)
         inner = deep.children != everything
         split = inner & (large[deep.children] | large[deep.children + inner])
@@ -146,5 +132,5 @@ class Grove:
             np.where(split[kept], deep.cuts[kept], np.float32(np.inf)),
             place[np.where(split[kept], deep.children[kept], kept)],
         )
-        spans = self.deep.spans[self.enlarge(everything[kept], size)]
-        return Cells(trees, spans, self.deep.members, self.deep.weights)
+        spans = self._spans[self.enlarge(everything[kept], size)]
+        return Cells.summarise(trees, spans, bins[self._members], self._weights[self._members])

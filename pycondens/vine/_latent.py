@@ -26,16 +26,19 @@ def place_masses(
             limits[j] = np.array([margin.forward(end) for end in stretch])
     if not limits or len(u) == 1:
         return u
-    scores = ndtri(u)
-    for _ in range(_SWEEPS):
-        # The ridge keeps a few rows, or repeated columns, from claiming a perfect fit.
-        ridge = np.eye(len(u)) * (len(u) / len(w) + 1e-3)
-        precision = np.linalg.inv((scores * (w / w.sum())) @ scores.T + ridge)
+    scores, few = ndtri(u), slice(None, None, 1 + len(w) // 2000)
+    # The ridge keeps a few rows, or repeated columns, from claiming a perfect fit.
+    shares, ridge = w[few] / w[few].sum(), np.eye(len(u)) * (len(u) / len(w) + 1e-3)
+    # The copula is learned from some rows; then every row is drawn, again if draws interact.
+    for rows in [few] * _SWEEPS + [slice(None)] * min(len(limits) ** 2, 8):
+        if rows is few:
+            precision = np.linalg.inv((scores[:, few] * shares) @ scores[:, few].T + ridge)
         for j, ends in limits.items():
-            mean, sd = scores[j] - precision[j] @ scores / precision[j, j], precision[j, j] ** -0.5
-            low, high = ndtr((ends - mean) / sd)
-            drawn = ndtri((low + rng.random(len(w)) * (high - low)).clip(1e-15, 1 - 1e-15))
-            scores[j] = np.clip(mean + sd * drawn, *ends)
+            mean = scores[j, rows] - precision[j] @ scores[:, rows] / precision[j, j]
+            sd = precision[j, j] ** -0.5
+            low, high = ndtr((ends[:, rows] - mean) / sd)
+            drawn = ndtri((low + rng.random(len(mean)) * (high - low)).clip(1e-15, 1 - 1e-15))
+            scores[j, rows] = np.clip(mean + sd * drawn, *ends[:, rows])
     placed = u.copy()
     for j, (low, _) in limits.items():
         placed[j, np.lexsort([scores[j], low])] = np.sort(u[j])

@@ -15,7 +15,7 @@ from ._structure import Trees, default_depth, from_library
 
 Vine: TypeAlias = KernelVine | LibraryVine
 
-_FAMILIES = [family.name for family in ALL_FAMILIES]
+_FAMILIES = [family.name for family in ALL_FAMILIES]  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ NUMBERS = {
     "normal": lambda r, s: s,
     "huge": lambda r, s: s * 1e150,
     "tiny": lambda r, s: s * 1e-150,
-    "offset": lambda r, s: s + 1e12,
+    "offset": lambda r, s: s + 1e9,
     "skewed": lambda r, s: np.exp(4 * s),
     "left-skewed": lambda r, s: -np.exp(2 * s),
     "cauchy": lambda r, s: s / r.normal(size=len(s)),

@@ -1,0 +1,150 @@
+"""Time every public operation, for each estimator, on a simulated mixed table.
+
+python benchmarks/sweep.py [operations] [bulk] [million] [memory] [tables]
+"""
+
+import resource
+import tempfile
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import peers
+from common import clock, main
+
+import pycondens as pc
+
+ESTIMATORS = ["auto", "centered", "cells", "forest", "vine", "minimax"]
+
+
+def simulated(n: int, d: int, seed: int = 0) -> pd.DataFrame:
+    rng = np.random.default_rng(seed)
+    z = rng.normal(size=(n, d)) + rng.normal(size=(n, 1)) / 2
+    signal = np.tanh(2 * z[:, 0]) + z[:, 1] * z[:, 2] / 2 + np.abs(z[:, 3])
+    noise = np.exp(z[:, 0] / 4) * rng.standard_t(6, n) / 2
+    return pd.DataFrame(z).add_prefix("z").assign(x=signal + noise)
+
+
+def mixed(table: pd.DataFrame) -> pd.DataFrame:
+    """The same table with text, an ordered factor, gaps, and a response that is often zero."""
+    rng = np.random.default_rng(0)
+    return table.assign(
+        z0=table.z0.mask(rng.random(len(table)) < 0.05),
+        z1=pd.qcut(table.z1, 40).astype(str),
+        z2=pd.qcut(table.z2, 5),
+        x=table.x.clip(lower=0),
+    )
+
+
+def seconds(task: Callable[[], object]) -> float:
+    """The least CPU time of up to five runs, as long as they are quick."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 0.3:
+        with clock() as time:
+            task()
+        times.append(time.cpu)
+    return min(times)
+
+
+def peak_gigabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def time_operations(estimator: str, sizes: tuple[int, ...]) -> dict[tuple[str, int], float]:
+    found = {}
+    for n in sizes[:0:-1]:
+        train = simulated(n, 4)
+        found["fit", n] = seconds(lambda t=train: pc.condens("x ~ .", t, estimator=estimator))
+    fit = pc.condens("x ~ .", simulated(5000, 4), estimator=estimator, random_state=0)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "model.condens"
+        found["save", 1], found["load", 1] = (
+            seconds(lambda: fit.save(path)),
+            seconds(lambda: pc.load(path)),
+        )
+    found["summary", 1] = seconds(fit.summary)
+    questions = {
+        **dict.fromkeys(["logpdf", "pmf", "cdf", "crps"], (1.0,)),
+        **dict.fromkeys(["mean", "std", "mode"], ()),
+        **dict.fromkeys(["interval", "hdr", "expected_shortfall"], (0.9,)),
+        "quantile": (peers.LEVELS,),
+        "sample": (10,),
+    }
+    for n in sizes:
+        new = simulated(n, 4, seed=1)
+        found["predict, formula", n] = seconds(lambda t=new: fit.predict(t))
+        found["predict, class", n] = seconds(lambda t=new: fit.estimator.predict(t))
+        found["evaluate", n] = seconds(lambda t=new: fit.evaluate(t))
+        for name, arguments in questions.items():
+            found[name, n] = seconds(
+                lambda t=new, f=name, a=arguments: getattr(fit.predict_distribution(t), f)(*a)
+            )
+    return found
+
+
+def operations(sizes: tuple[int, ...] = (1, 1_000, 100_000)) -> None:
+    for estimator in ESTIMATORS:
+        pc.condens("x ~ .", simulated(100, 4), estimator=estimator).evaluate(simulated(9, 4))
+        table = 1000 * pd.Series(time_operations(estimator, sizes)).unstack()
+        print(
+            f"\n{estimator}: CPU milliseconds by number of rows\n{table.round(1).to_string(na_rep='')}",
+            flush=True,
+        )
+
+
+def bulk() -> None:
+    train, new = simulated(5000, 8), simulated(100_000, 8, seed=1)
+    fit = pc.condens("x ~ .", train, random_state=0)
+    X, y = train.drop(columns="x").to_numpy(), train.x.to_numpy()
+    vine = peers.VineRegressor(mean=False, quantiles=peers.LEVELS).fit(X, y)
+    theirs = seconds(lambda: vine.predict(new.to_numpy()[:2000, :-1])) / 2000
+    ours = {
+        n: seconds(lambda n=n: fit.predict_distribution(new[:n]).quantile(peers.LEVELS)) / n
+        for n in (1, 1, 10_000, 100_000)
+    }
+    print(
+        f"99 quantiles: {ours[100_000] * 1e6:.0f} µs a row against {theirs * 1e6:.0f}, ratio {theirs / ours[100_000]:.1f}"
+    )
+    print(
+        f"one row: {ours[1] * 1e3:.1f} ms; ten times the rows: {10 * ours[100_000] / ours[10_000]:.1f} times the time"
+    )
+
+
+def memory() -> None:
+    fit = pc.condens("x ~ .", simulated(5000, 8), random_state=0)
+    with clock() as time:
+        fit.predict_distribution(simulated(1_000_000, 8, seed=1)).quantile([0.05, 0.5, 0.95])
+    print(f"three quantiles of 1,000,000 rows: {time.cpu:.0f} s, peak {peak_gigabytes():.2f} GB")
+
+
+def million() -> None:
+    with clock() as time:
+        pc.condens("x ~ .", simulated(1_000_000, 10), random_state=0)
+    print(f"fit of 1,000,000 x 10: {time.cpu:.0f} s, peak {peak_gigabytes():.2f} GB")
+
+
+def tables() -> None:
+    numeric = simulated(20_000, 4)
+    for estimator in ESTIMATORS:
+        pc.condens("x ~ .", mixed(numeric[:300]), estimator=estimator)
+        plain, typed = (
+            seconds(lambda t=t, e=estimator: pc.condens("x ~ .", t, estimator=e, random_state=0))
+            for t in (numeric, mixed(numeric))
+        )
+        print(f"{estimator}: numeric {plain:.2f} s, mixed {typed:.2f} s, ratio {typed / plain:.2f}")
+    wide, new = simulated(5000, 200), simulated(2000, 200, seed=1)
+    for estimator in ("auto", "forest"):
+        with clock() as time:
+            fit = pc.condens("x ~ .", wide, estimator=estimator, random_state=0)
+        narrow = pc.condens("x ~ z0 + z1 + z2 + z3", wide, estimator=estimator, random_state=0)
+        scores = [f.predict_distribution(new).crps(new.x).mean() for f in (fit, narrow)]
+        print(
+            f"{estimator}, 5,000 x 200: {time.cpu:.1f} s; CRPS {scores[0]:.3f}, or {scores[1]:.3f} from the four true columns"
+        )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", FutureWarning)
+    main(bulk, memory, tables, operations, million)
