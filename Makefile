@@ -10,7 +10,7 @@ RUN = PATH="$(ENVS)/py/bin:$(ENVS)/r/bin:$$PATH" R_LIBS="$(ENVS)/library" \
 # Keeps the compiled kernels of the installed R package from one installation to the next.
 RUN_R = $(RUN) NUMBA_CACHE_DIR="$(ENVS)/numba" sh scripts/with-r.sh
 
-.PHONY: demo test lint test-python test-r check man setup install-r
+.PHONY: demo test lint test-python test-r check vignettes man setup install-r
 .NOTPARALLEL:
 
 demo:
@@ -38,6 +38,15 @@ check: setup
 	cd "$(ENVS)/check" && $(RUN) R CMD build "$(CURDIR)"
 	cd "$(ENVS)/check" && $(RUN) R CMD check --no-manual $(CHECK_FLAGS) condens_*.tar.gz
 	grep -x "Status: OK" "$(ENVS)/check/condens.Rcheck/00check.log"
+
+# Renders all five into build/vignettes. The check builds the three that ship in the R package.
+vignettes: install-r
+	sh scripts/setup.sh "$(ENVS)" peers
+	$(RUN_R) Rscript scripts/vignette.R getting-started
+	$(RUN_R) Rscript scripts/vignette.R vine-packages
+	$(RUN_R) Rscript scripts/vignette.R vine-forests
+	$(RUN_R) Rscript scripts/vignette.R from-python
+	$(RUN_R) env PATH="$(ENVS)/r-peers/bin:$(ENVS)/r/bin:$$PATH" Rscript scripts/vignette.R minimax
 
 man: setup
 	$(RUN) Rscript -e 'roxygen2::roxygenise()'

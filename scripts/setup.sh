@@ -1,7 +1,8 @@
 #!/bin/sh
-# Usage: setup.sh FOLDER demo|test, from the root of the repository. Builds in FOLDER:
+# Usage: setup.sh FOLDER demo|test|peers, from the root of the repository. Builds in FOLDER:
 #   demo     a virtual environment with the package alone
 #   r        R, its packages and Python from conda-forge, if micromamba, mamba or conda is at hand
+#   r-peers  a newer R with np and hdrcde, which the minimax vignette compares with
 #   py       a virtual environment with the package and the tools of the tests
 #   library  the R package, and what an R from the PATH lacks
 set -eu
@@ -48,12 +49,18 @@ install_conda_r() {
       "$(address 'r-vinecopula=2.6.1=r44*')" "$(address 'r-adgoftest=0.3=r42*')"
 }
 
+install_conda_peers() {
+  conda_forge create --yes --quiet --prefix "$envs/r-peers" r-base=4.5 \
+    r-generics r-hdrcde r-np r-reticulate r-rmarkdown r-tibble
+}
+
+# install_cran PACKAGE...
 install_cran() {
   R_LIBS="$envs/library" Rscript -e '
     absent <- function() setdiff(commandArgs(TRUE), rownames(installed.packages()))
     if (identical(getOption("repos")[[1]], "@CRAN@")) chooseCRANmirror(ind = 1)
     if (length(absent())) install.packages(absent())
-    if (length(absent())) stop("Could not install ", toString(absent()))' $r_packages VineCopula
+    if (length(absent())) stop("Could not install ", toString(absent()))' "$@"
 }
 
 mkdir -p "$envs/library"
@@ -62,13 +69,17 @@ conda=$(command -v micromamba || command -v mamba || command -v conda || true)
 
 if [ "$2" = demo ]; then
   once "$envs/demo/stamp" "$checkout" install_python "$envs/demo" .
+elif [ "$2" = peers ] && [ -n "$conda" ]; then
+  once "$envs/r-peers/stamp" "hdrcde np" install_conda_peers
+elif [ "$2" = peers ]; then
+  install_cran hdrcde np
 elif [ -n "$conda" ]; then
   # reticulate needs a Python that was built against the same C++ library as R.
   python=$envs/r/bin/python
   once "$envs/r/stamp" "$r_packages" install_conda_r
   once "$envs/py/stamp" "$checkout" install_python "$envs/py" ".[test]" --system-site-packages
 elif command -v Rscript >/dev/null; then
-  install_cran
+  install_cran $r_packages VineCopula
   once "$envs/py/stamp" "$checkout r" install_python "$envs/py" ".[test,r]"
 else
   once "$envs/py/stamp" "$checkout" install_python "$envs/py" ".[test]"
