@@ -57,7 +57,7 @@ test_that("ordered levels have masses that are the steps of the cdf", {
   fit <- quick(x ~ z, data)
   masses <- predict(fit, new, type = "density", x = levels)
   expect_equal(t(apply(masses, 1, cumsum)), predict(fit, new, type = "cdf", x = levels))
-  expect_equal(masses[[2, "mid"]], pnorm(1) - pnorm(-1), tolerance = 0.15)
+  expect_equal(masses[[2, "mid"]], pnorm(1) - pnorm(-1), tolerance = 0.1)
   expect_identical(c(predict(fit, new[2, ], type = "quantile")), levels)
   expect_identical(c(predict(fit, new[2, ], type = "hdr", level = 0.3)[[1]]), c("mid", "mid"))
   expect_equal(sd(withr::with_seed(1, residuals(fit))), 1, tolerance = 0.1)
