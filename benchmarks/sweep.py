@@ -88,10 +88,8 @@ def operations(sizes: tuple[int, ...] = (1, 1_000, 100_000)) -> None:
     for estimator in ESTIMATORS:
         pc.condens("x ~ .", simulated(100, 4), estimator=estimator).evaluate(simulated(9, 4))
         table = 1000 * pd.Series(time_operations(estimator, sizes)).unstack()
-        print(
-            f"\n{estimator}: CPU milliseconds by number of rows\n{table.round(1).to_string(na_rep='')}",
-            flush=True,
-        )
+        print(f"\n{estimator}: CPU milliseconds by number of rows")
+        print(table.round(1).to_string(na_rep=""), flush=True)
 
 
 def bulk() -> None:
@@ -102,14 +100,14 @@ def bulk() -> None:
     theirs = seconds(lambda: vine.predict(new.to_numpy()[:2000, :-1])) / 2000
     ours = {
         n: seconds(lambda n=n: fit.predict_distribution(new[:n]).quantile(peers.LEVELS)) / n
-        for n in (1, 1, 10_000, 100_000)
+        for n in (1, 10_000, 100_000)
     }
+    each, single = ours[100_000], ours[1]
     print(
-        f"99 quantiles: {ours[100_000] * 1e6:.0f} µs a row against {theirs * 1e6:.0f}, ratio {theirs / ours[100_000]:.1f}"
+        f"99 quantiles: {each * 1e6:.0f} µs a row against {theirs * 1e6:.0f}: {theirs / each:.1f}"
     )
-    print(
-        f"one row: {ours[1] * 1e3:.1f} ms; ten times the rows: {10 * ours[100_000] / ours[10_000]:.1f} times the time"
-    )
+    print(f"one row: {single * 1e3:.1f} ms")
+    print(f"ten times the rows: {10 * each / ours[10_000]:.1f} times the time")
 
 
 def memory() -> None:
@@ -140,9 +138,8 @@ def tables() -> None:
             fit = pc.condens("x ~ .", wide, estimator=estimator, random_state=0)
         narrow = pc.condens("x ~ z0 + z1 + z2 + z3", wide, estimator=estimator, random_state=0)
         scores = [f.predict_distribution(new).crps(new.x).mean() for f in (fit, narrow)]
-        print(
-            f"{estimator}, 5,000 x 200: {time.cpu:.1f} s; CRPS {scores[0]:.3f}, or {scores[1]:.3f} from the four true columns"
-        )
+        print(f"{estimator}, 5,000 x 200: {time.cpu:.1f} s")
+        print(f"  CRPS {scores[0]:.3f}, or {scores[1]:.3f} from the four true columns")
 
 
 if __name__ == "__main__":

@@ -46,9 +46,9 @@ def model_confidence_set(
 
     Examples
     --------
-    >>> losses = np.random.default_rng(0).normal(size=(400, 3)) + [0, 0, 1]
+    >>> losses = np.random.default_rng(0).normal(size=(400, 3)) + [0, 1, 2]
     >>> model_confidence_set(losses, random_state=0).keep
-    array([ True,  True, False])
+    array([ True, False, False])
     """
     alpha = check_fraction("alpha", alpha)
     check_choice("method", method, METHODS)

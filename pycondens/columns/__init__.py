@@ -6,6 +6,7 @@ from ._margin import Margin
 from ._ranks import Ranks, midranks, normal_scores
 from ._response import Response, infer_response, response_column, robust_scale, spread_out
 from ._sample import Rows, Sample, Split, at_most, middle
+from ._screen import content_order
 from ._support import Continuous, Lattice, Support
 from ._table import Column, as_frame, as_series
 
@@ -25,6 +26,7 @@ __all__ = [
     "as_frame",
     "as_series",
     "at_most",
+    "content_order",
     "draw_donors",
     "fit_covariates",
     "infer_response",

@@ -200,8 +200,12 @@ def spread_out(support: Support, x: np.ndarray, rng: np.random.Generator) -> np.
     ordered = np.sort(x[points])
     if np.any(ordered[1:] == ordered[:-1]) and ordered[0] < ordered[-1]:
         values, which, counts = np.unique(x[points], return_inverse=True, return_counts=True)
-        gaps = np.diff(values)
-        below, above = np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]]
+        # Neighbours are half a value's own count away in rank, so that a few finely recorded
+        # values do not hem in a heap at a round number.
+        ends = np.cumsum(counts)
+        below = values - ordered[np.maximum(ends - counts - 1 - counts // 2, 0)]
+        above = ordered[np.minimum(ends + counts // 2, len(ordered) - 1)] - values
+        below[0], above[-1] = above[0], below[-1]
         reach = np.where(counts > 1, 2 * np.minimum(below, above), 0.0)
         start = np.maximum(values - np.minimum(below, reach) / 2, support.lower)[which]
         end = np.minimum(values + np.minimum(above, reach) / 2, support.upper)[which]

@@ -11,15 +11,19 @@ from ._sample import at_most
 SCREEN_ABOVE = 20
 
 
-def distinct_columns(z: np.ndarray) -> tuple[list[int], dict[int, int]]:
-    """Return the columns to keep, and which kept column each of the others repeats.
-
-    A column repeats another if it ranks the rows alike or in reverse. The order returned
-    depends on the columns' contents alone, so results do not depend on the table's layout.
-    """
+def content_order(z: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    """An order of the columns that ignores the table's layout, and their fingerprints."""
     head = z[:: max(1, len(z) // 2000)]
     prints = [zlib.crc32(_oriented_ranks(column).tobytes()) for column in head.T]
-    order = np.lexsort([np.nansum(head, axis=0), np.nansum(np.abs(head), axis=0), prints])
+    return np.lexsort([np.nansum(head, axis=0), np.nansum(np.abs(head), axis=0), prints]), prints
+
+
+def distinct_columns(z: np.ndarray) -> tuple[list[int], dict[int, int]]:
+    """Return the columns to keep, in `content_order`, and which of them each other one repeats.
+
+    A column repeats another if it ranks the rows alike or in reverse.
+    """
+    order, prints = content_order(z)
     kept: list[int] = []
     repeats: dict[int, int] = {}
     for j in order.tolist():

@@ -20,7 +20,11 @@ _NUMBER = re.compile(
     r"\s*(?!(?:st|nd|rd|th)$)(?P<unit>[%$€£¥°]?[^\W\d_]*(?:/[^\W\d_]+)?[²³]?)"
 )
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d.*)?")
-_OTHER_DATE = re.compile(r"\d{1,4}([/.-])(?:\d{1,2}|[A-Za-z]{3})\1\d{1,4}(?:[ T]\d.*)?")
+_OTHER_DATE = re.compile(
+    r"(?:\d{1,4}([/.-])(?:\d{1,2}|[^\W\d]{3,9})\1\d{1,4}"  # 1/5/2022 and 01-May-22
+    r"|(?:[^\W\d]+,? )?(?:\d{1,2}\.? [^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d{1,2}\w{0,2}),? \d{4})"
+    r"(?:,?[ T]\d.*)?"
+)
 
 
 def as_frame(data: Any, argument: str = "data") -> pd.DataFrame:

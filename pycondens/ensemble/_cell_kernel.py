@@ -13,9 +13,8 @@ from ..distribution import Law, Mapped, Table
 from ._cells import Cells
 from ._grove import Grove
 
-# Models are judged by log(CRPS) less this much of the log score: the CRPS is robust and sees
-# location and spread, while the log score sees shape and tails.
-LOG_SCORE_WEIGHT = 0.15
+# Settings are judged by log(CRPS), which hardly sees the bandwidth, less this much log score.
+_LOG_SCORE_WEIGHT = 0.15
 _TAIL_EDGES = np.array([0.15, 0.35, 0.6, 0.9, 1.3, 1.8, 2.4, 3.0])
 _EDGES = np.r_[-3 - _TAIL_EDGES[::-1], np.linspace(-3, 3, 91), 3 + _TAIL_EDGES]
 _BANDWIDTHS = (0.03, 0.06, 0.1, 0.16, 0.25, 0.4, 0.6, 1.0)
@@ -91,7 +90,7 @@ class CellFit:
             masses = histograms @ smoother(k)
             crps = (np.cumsum(masses, axis=1) - steps) ** 2 @ widths * stretch
             log_score = np.average(np.log(masses[own]), weights=weights)
-            return np.log(np.average(crps, weights=weights) + 1e-12) - LOG_SCORE_WEIGHT * log_score
+            return np.log(np.average(crps, weights=weights) + 1e-12) - _LOG_SCORE_WEIGHT * log_score
 
         positions, nodes = grove.unseen_leaves(held)
         best, k, size, misses = np.inf, len(_BANDWIDTHS) // 2, 1, 0

@@ -195,9 +195,9 @@ class AutoRegressor(CellForestRegressor):
     """The default: a stack of learned cells, vines and the minimax estimator around one centre.
 
     The members are the two forests of `CellForestRegressor`, a vine of the residual given the
-    centre and spread, a small plain vine forest, and the minimax estimator if there are at most
-    three covariates. Their held-out losses go through the model confidence set, and the
-    survivors are mixed. `details` reports their scores and weights.
+    centre and spread, a small plain vine forest, and the minimax estimator, with and without
+    the centre, where that makes at most three covariates. Their held-out losses go through the
+    model confidence set, and the survivors are mixed. `details` reports scores and weights.
 
     Parameters
     ----------
@@ -226,10 +226,11 @@ class AutoRegressor(CellForestRegressor):
             *_around_center("vine", VineRegressor(), sample, center, index, rng),
             estimator_member("vine forest", forest, sample, _strongest(sample, d), seed),
         ]
-        if d <= _MINIMAX_COLUMNS:
-            members.append(
-                estimator_member("minimax", MinimaxRegressor(), sample, list(range(d)), seed)
-            )
+        for name, width in ("minimax", d), ("minimax with the centre", d + 1):
+            if width <= _MINIMAX_COLUMNS:
+                members.append(
+                    estimator_member(name, MinimaxRegressor(), sample, [*range(width)], seed)
+                )
         return members
 
 

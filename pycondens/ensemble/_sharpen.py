@@ -43,10 +43,11 @@ class Sharpened:
 
 
 def calibrating_power(pit: np.ndarray, weights: np.ndarray, n: float) -> float:
-    """The power that gives wide central intervals their coverage, less one standard error."""
+    """The power that gives wide central intervals their coverage, if the evidence is clear."""
     reach = np.quantile(
         np.abs(logit(pit.clip(1e-9, 1 - 1e-9))), _LEVELS, weights=weights, method="inverted_cdf"
     )
     log_power = np.log(logit((1 + _LEVELS) / 2) / np.maximum(reach, 1e-3)).mean()
-    shrunk = np.sign(log_power) * max(abs(log_power) - 1 / np.sqrt(n), 0.0)
+    # Its standard error is about 1/√n; within two of them, nothing is changed.
+    shrunk = log_power * max(1 - 4 / (n * log_power**2 + 1e-12), 0.0)
     return float(np.exp(shrunk).clip(0.8, 1.6))

@@ -13,7 +13,6 @@ from .._storage import stored
 from .._work import run
 from ..columns import Rows, Sample, Split, Support
 from ..distribution import Block, Law, Model, bounded, mix
-from ._cell_kernel import LOG_SCORE_WEIGHT
 from ._members import Member, tested_rows
 from ._sharpen import Sharpened, calibrating_power
 
@@ -49,27 +48,27 @@ def stack_weights(evidence: Evidence, rows: Rows, rng: np.random.Generator) -> n
     """Fit a mixture of the models that the confidence set keeps, alone or paired with another."""
     k, w = evidence.likelihoods.shape[1], rows.weights / rows.weights.sum()
     unit = (w @ np.diagonal(evidence.forms, axis1=1, axis2=2)).min() + 1e-300
+    # The CRPS is robust, and sees location and spread. The log score also sees shape and tails,
+    # but needs more rows to be trusted.
+    trust = np.clip((rows.effective_size / 600) ** 2, 0.4, 5)
 
     def losses(weights: np.ndarray) -> np.ndarray:
         crps, log_likelihood = evidence.scores(weights)
-        return crps / unit - LOG_SCORE_WEIGHT * log_likelihood
+        return crps / unit - trust * log_likelihood
 
     def optimum(kept: np.ndarray) -> np.ndarray:
         spread = np.eye(k)[:, kept]
         even = np.full(kept.sum(), 1 / kept.sum())
         pull = 5 / rows.effective_size
-        found = (
-            minimize(
-                lambda v: 100 * (w @ losses(spread @ v.clip(0)) + pull * (v @ v)),
-                even,
-                method="SLSQP",
-                bounds=[(0, 1)] * len(even),
-                constraints={"type": "eq", "fun": lambda v: v.sum() - 1},
-            )
-            .x.clip(0)
-            .round(3)
+        found = minimize(
+            lambda v: 100 * (w @ losses(spread @ v.clip(0)) + pull * (v @ v)),
+            even,
+            method="SLSQP",
+            bounds=[(0, 1)] * len(even),
+            constraints={"type": "eq", "fun": lambda v: v.sum() - 1},
         )
-        return spread @ (found / found.sum())
+        rounded = found.x.clip(0).round(3)
+        return spread @ (rounded / rounded.sum())
 
     # A model that is worse alone can still add to another, so pairs stand as candidates too.
     candidates = np.array([*np.eye(k), *((a + b) / 2 for a, b in combinations(np.eye(k), 2))])

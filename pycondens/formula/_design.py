@@ -72,8 +72,11 @@ def _evaluate(terms: list[Term], data: Any) -> pd.DataFrame:
     if isinstance(data, ModelFrame):
         return table
     variables = list(dict.fromkeys(name for term in terms for name in term.variables))
-    if absent := [name for name in variables if name not in table.columns]:
-        raise ValueError(f"The data lacks columns that the formula uses: {absent}.")
+    if strays := [name for name in variables if name not in table.columns]:
+        spelt = {name.strip(): name for name in table.columns}  # spaces around a name do not count
+        if absent := [name for name in strays if name.strip() not in spelt]:
+            raise ValueError(f"The data lacks columns that the formula uses: {absent}.")
+        table = table.rename(columns={spelt[name.strip()]: name for name in strays})
     return apply_terms(terms, table)[0]
 
 

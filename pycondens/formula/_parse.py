@@ -34,7 +34,8 @@ def parse(
     if not isinstance(formula, str):
         raise TypeError(f'`formula` must be text such as "x ~ z", not a {type(formula).__name__}.')
     aliases = {name: f"_column{j}_" for j, name in enumerate(columns)}
-    left, tilde, right = _TOKEN.sub(lambda m: _disguise(m, aliases), formula).partition("~")
+    spellings = {name.strip(): alias for name, alias in aliases.items()} | aliases
+    left, tilde, right = _TOKEN.sub(lambda m: _disguise(m, spellings), formula).partition("~")
     if not (left.strip() and tilde and right.strip()):
         raise ValueError(f'A formula has the form "response ~ covariates", unlike {formula!r}.')
     try:

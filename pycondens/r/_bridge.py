@@ -181,7 +181,7 @@ def fit_joint(
     model.fit(read_table(data), sample_weight=scaled)
     kinds = {
         each.column.name: "nominal" if each.column.kind == "nominal" else each.describe()
-        for each in model.model_.margins.columns
+        for each in model._columns
     }
     facts = {"estimator": type(model).__name__, "rows": f"{np.count_nonzero(scaled):,}"}
     details = model.details() if hasattr(model, "details") else {}
@@ -196,5 +196,5 @@ def predict_joint(model: JointEstimator, data: Table, kind: str) -> np.ndarray:
 
 def simulate_joint(model: JointEstimator, size: int, seed: int) -> list[Any]:
     drawn = model.sample(size, seed)
-    columns = [each.column for each in model.model_.margins.columns]
+    columns = [each.column for each in model._columns]
     return [labelled(column, drawn[column.name]) for column in columns]

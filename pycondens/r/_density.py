@@ -56,4 +56,4 @@ class VineCopulaDensity(JointEstimator):
 
     def to_vinecop(self) -> Vinecop:
         """Export the copula."""
-        return self._model.vines[0].to_vinecop(range(self.n_features_in_))
+        return self._model.vines[0].to_vinecop(self.order_.tolist())

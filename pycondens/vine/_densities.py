@@ -13,7 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import MAX_RESULT_SIZE, check_count, check_limit, check_weights, generator
 from .._storage import stored
 from .._work import serial_blas
-from ..columns import Column, Continuous, Response, Rows, infer_response, normal_scores, spread_out
+from ..columns import (
+    Column,
+    Continuous,
+    Response,
+    Rows,
+    content_order,
+    infer_response,
+    normal_scores,
+    spread_out,
+)
 from ..estimator import Estimator, matching_frame, setting_for, training_frame, usable_rows
 from ._forest import VineForest
 from ._joint import JointModel, Margins
@@ -98,12 +107,15 @@ class JointEstimator(DensityMixin, Estimator):
         typed = _order_levels(typed, _read(typed, frame), rows.weights)
         x = _read(typed, frame)
         floats = [pd.api.types.is_float_dtype(dtype) for dtype in frame.infer_objects().dtypes]
-        columns = [self._support(typed, j, x[j], floats[j]) for j in range(len(x))]
+        # The vines number the columns by their contents, unless a structure does so by position.
+        by_position = getattr(self, "structure", None) is not None
+        self.order_ = np.arange(len(x)) if by_position else content_order(x.T)[0]
+        columns = [self._support(typed, j, x[j], floats[j]) for j in self.order_.tolist()]
         t = [
             spread_out(c.support, values, rng)
             if c.support.has_masses
             else c.support.stretch(values)[0]
-            for c, values in zip(columns, x, strict=True)
+            for c, values in zip(columns, x[self.order_], strict=True)
         ]
         with serial_blas():
             self.model_ = self._fit_model(columns, np.array(t), rows, rng)
@@ -123,9 +135,14 @@ class JointEstimator(DensityMixin, Estimator):
             return replace(response, support=replace(response.support, lower=-np.inf, upper=np.inf))
         return response
 
+    @property
+    def _columns(self) -> list[Response]:
+        """Each column's type and support, in the table's order."""
+        columns = self._model.margins.columns
+        return [columns[k] for k in np.argsort(self.order_)]
+
     def _values(self, X: Any) -> np.ndarray:
-        columns = [response.column for response in self._model.margins.columns]
-        return _read(columns, matching_frame(self, X))
+        return _read([each.column for each in self._columns], matching_frame(self, X))[self.order_]
 
     def score_samples(self, X: Any) -> np.ndarray:
         """The log density of each row; a discrete column counts by its mass."""
@@ -152,13 +169,14 @@ class JointEstimator(DensityMixin, Estimator):
         shape = self.n_features_in_, check_count("n_samples", n_samples)
         check_limit("Values to draw", shape[0] * shape[1], MAX_RESULT_SIZE, "Ask in parts.")
         u = model.draw(rng.random(shape), rng.integers(len(model.vines), size=n_samples))
-        values = model.margins.values(u)
+        drawn = model.margins.values(u)
+        values = [drawn[k] for k in np.argsort(self.order_)]
         if not hasattr(self, "feature_names_in_"):
             return np.column_stack(values)
         table = {}
-        for response, drawn in zip(model.margins.columns, values, strict=True):
+        for response, column in zip(self._columns, values, strict=True):
             name, kind, levels = astuple(response.column)
-            table[name] = pd.Categorical(drawn, levels, kind == "ordered") if levels else drawn
+            table[name] = pd.Categorical(column, levels, kind == "ordered") if levels else column
         return pd.DataFrame(table)
 
 
@@ -205,7 +223,7 @@ class VineDensity(JointEstimator):
 
     def to_vinecop(self) -> Vinecop:
         """Export the copula."""
-        return self._model.vines[0].to_vinecop(range(self.n_features_in_))
+        return self._model.vines[0].to_vinecop(self.order_.tolist())
 
 
 @stored("VineForestDensity")
@@ -260,7 +278,7 @@ class VineForestDensity(VineForest, JointEstimator):
         ) -> tuple[np.ndarray, Callable[[Vine], np.ndarray]]:
             margins, u = Margins.fit(columns, t[:, train], rows.weights[train], rng)
             x = [c.support.value(line) for c, line in zip(columns, t[:, test], strict=True)]
-            return u, margins.scorer(np.array(x), n_points=8)
+            return u, margins.scorer(np.array(x), n_points=4)
 
         margins, u = Margins.fit(columns, t, rows.weights, rng)
         return JointModel(margins, *self._grow(u, rows, trial, rng))

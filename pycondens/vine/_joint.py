@@ -19,7 +19,7 @@ from ._latent import place_masses
 from ._recipe import Vine
 
 _CDF_POINTS = 2**14
-_STRETCH_POINTS = 64
+_STRETCH_POINTS = 16  # for one discrete column; more get the square of this
 
 
 @stored("joint-margins")
@@ -55,7 +55,8 @@ class Margins:
         """A vine's log likelihood at x: its density, averaged over the stretches of any masses."""
         below, upto, logs = self.stretches(x)
         masses = np.flatnonzero([column.support.has_masses for column in self.columns])
-        shares = np.zeros((len(x), 1, n_points if len(masses) else 1))
+        n_points = n_points ** min(len(masses), 2)
+        shares = np.zeros((len(x), 1, n_points))
         if len(masses):
             shares[masses, 0] = _even_points(len(masses), n_points)
         u = below[..., None] + shares * (upto - below)[..., None]
@@ -63,9 +64,7 @@ class Margins:
 
         def score(vine: Vine) -> np.ndarray:
             copula = vine.log_density(u).reshape(len(logs), -1)
-            return logs + (
-                logsumexp(copula, axis=1, b=1 / n_points) if len(masses) else copula[:, 0]
-            )
+            return logs + (logsumexp(copula, 1, b=1 / n_points) if len(masses) else copula[:, 0])
 
         return score
 
@@ -98,7 +97,7 @@ class JointModel:
             logs = np.array([score(vine) for vine in self.vines])
             return logsumexp(logs, axis=0, b=1 / len(self.vines))
 
-        return np.concatenate([np.empty(0), *stream(task, row_blocks(x.shape[1], 4096), n_jobs)])
+        return np.concatenate([np.empty(0), *stream(task, row_blocks(x.shape[1], 2048), n_jobs)])
 
     def draw(self, p: np.ndarray, members: np.ndarray) -> np.ndarray:
         """Turn (d, n) independent uniforms into points of the cube, each by its member."""

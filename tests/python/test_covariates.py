@@ -80,6 +80,8 @@ def test_all_spellings_of_a_gap_agree():
         (pd.Categorical(TABLE.z.astype(str).str.replace(".", ",")), "numbers stored as text"),
         ([f"id{k}" for k in range(N)], "identifier.*'id0'"),
         (TABLE.day.dt.strftime("%d/%m/%Y"), "dates as text"),
+        (TABLE.day.dt.strftime("%d %B %Y"), "dates as text"),
+        (TABLE.day.dt.strftime("%b %d, %Y"), "dates as text"),
     ],
 )
 def test_misread_columns_never_become_factors(values, message):
@@ -101,6 +103,12 @@ def test_semicolons_and_decimal_commas_are_read_right_or_refused():
         predictions(pd.read_csv(io.StringIO(text), sep=";"))
     read = pd.read_csv(io.StringIO(text), sep=";", decimal=",", keep_default_na=False)
     np.testing.assert_allclose(predictions(read), predictions(TABLE))
+
+
+def test_spaces_around_names_do_not_count():
+    padded = TABLE.assign(x=Y).rename(columns=" {} ".format)
+    fit = pc.condens("x ~ . - k", padded, estimator="vine", random_state=0)
+    np.testing.assert_array_equal(fit.predict(TABLE), predictions(TABLE.drop(columns="k")))
 
 
 def test_new_data_is_checked():

@@ -206,6 +206,8 @@ def test_rounding_and_doubling_leave_no_comb(fit, z, e):
     clean = roughness(z + e, z)
     assert clean < 1.6  # twice the height of one mode is 0.8
     assert roughness(np.round(z + e, 1), z) < 1.5 * clean
+    heaped = np.where(np.arange(N) % 5, np.round(4 * (z + e)) / 4, z + e)
+    assert roughness(heaped, z) < 1.5 * clean
     assert roughness(np.tile(z + e, 2), np.tile(z, 2)) == pytest.approx(clean)
 
 

@@ -83,6 +83,8 @@ def test_proper_distribution_or_clear_error(estimator, case):
     assert np.isfinite(
         [law.mean(), law.std(), law.crps(x), law.log_likelihood(x), law.expected_shortfall(0.9)]
     ).all()
+    seen = law.response.numbers(table.c0)
+    assert np.all(np.abs(law.mean() - seen.mean()) < 10 * np.ptp(seen))
     assert np.isfinite(q).all()
     assert np.all(np.diff(q) >= 0)
     median = law.quantile(0.5)

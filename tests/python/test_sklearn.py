@@ -17,7 +17,13 @@ ESTIMATORS = [
     pc.CellForestRegressor(),
     pc.AutoRegressor(),
 ]
-WIDE_CHECKS = "dtype_object", "regressors_train", "regressor_multioutput", "regressors_int"
+WIDE_CHECKS = (
+    "dtype_object",
+    "regressors_train",
+    "regressor_multioutput",
+    "regressors_int",
+    "regressor_data_not_an_array",
+)
 
 
 def expected_failures(estimator):

@@ -165,6 +165,16 @@ def test_discrete_columns_are_masses_and_draws_keep_their_type():
     assert draws["count"][draws.colour == "green"].mean() == pytest.approx(4, abs=0.4)
 
 
+def test_joint_results_do_not_depend_on_column_order():
+    table = load_concrete()[:300]
+    forests = [
+        VineForestDensity(n_vines=4, random_state=0).fit(t) for t in (table, table.iloc[:, ::-1])
+    ]
+    np.testing.assert_array_equal(*(forest.score_samples(table) for forest in forests))
+    first, second = (forest.sample(5, random_state=0) for forest in forests)
+    pd.testing.assert_frame_equal(first, second.iloc[:, ::-1])
+
+
 def test_joint_density_refuses_gaps_by_name():
     table = pd.DataFrame(gaussian(30, 0.5), columns=["a", "b"])
     table.loc[3, "b"] = np.nan

@@ -1,0 +1,38 @@
+"""Models saved by earlier releases must keep opening, and predicting the same.
+
+Each folder of `fixtures` was written by the first release of its format version, and never changes.
+"""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pycondens as pc
+from pycondens import _storage
+
+FIXTURES = Path(__file__).parent / "fixtures"
+FILES = sorted(FIXTURES.glob("*/*.condens"))
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_old_files_predict_as_they_did(path):
+    record = json.loads((path.parent / "expected.json").read_text())
+    rows, expected = record["rows"], record["log likelihoods"][path.stem]
+    if path.stem.startswith("joint"):  # the bytes that an RDS file of a joint density carries
+        found = _storage.from_bytes(path.read_bytes()).score_samples(rows)
+    else:
+        fit = pc.load(path)
+        found = fit.predict_distribution(rows).log_likelihood(fit.outcomes(rows))
+        assert fit.formula in str(fit.summary())
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_the_current_version_has_a_fixture_for_every_stored_class():
+    seen = set()
+    for path in (FIXTURES / f"v{_storage.FORMAT_VERSION}").glob("*.condens"):
+        with zipfile.ZipFile(path) as archive:
+            seen |= {entry["type"] for entry in json.loads(archive.read("model.json"))["objects"]}
+    assert set(_storage._CLASSES) - seen == {"users-regressors"}  # which holds what no file can
