@@ -114,7 +114,7 @@ class VineForest:
         selection = self._select(logliks, rows.take(test), rng)
         survivors = [structures[k] for k in np.compress(selection.keep, distinct)]
 
-        refit = partial(recipe.fit, u, rows.weights)
+        refit = partial(recipe.fit, u, rows.weights, known={})
         return run(refit, survivors, self.n_jobs, "Refitting vines"), selection
 
     def _select(self, logliks: np.ndarray, rows: Rows, rng: np.random.Generator) -> Selection:

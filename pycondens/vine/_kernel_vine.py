@@ -74,10 +74,12 @@ class KernelVine:
         depth: int,
         seed: int,
         conditional: bool = False,
+        known: dict[Edge, np.ndarray] | None = None,
     ) -> "KernelVine":
         """Fit given trees, or grow `depth` of them by the rule "dissmann" or "local".
 
-        If `conditional`, only the law of variable 0 given the others is of interest.
+        If `conditional`, only the law of variable 0 given the others is of interest. Vines that
+        are fitted to the same points share the tables of their first trees through `known`.
         """
         d, w = len(u), w / w.sum()
         values: dict[Slot, np.ndarray] = {(v, 0): u[v] for v in range(d)}
@@ -102,7 +104,10 @@ class KernelVine:
                 a, b = values[edge.a, edge.given], values[edge.b, edge.given]
                 # Narrow kernels would chase ties, or make the response's inputs noisy.
                 cautious = tied[edge.a] or tied[edge.b] or (conditional and edge.a > 0)
-                tables.append(fit_pair(a, b, w, SMOOTHERS, cautious))
+                shared = {} if known is None or level else known
+                if edge not in shared:
+                    shared[edge] = fit_pair(a, b, w, SMOOTHERS, cautious)
+                tables.append(shared[edge])
                 if level + 1 < depth:
                     first, second = edge.outputs
                     following[first], following[second] = _condition(tables[-1], a, b)

@@ -85,14 +85,20 @@ def _standardise(
 
 @kernel
 def _left_out_score(
-    smooth: np.ndarray, smoother: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, n: float
+    smooth: np.ndarray,
+    smoother: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    w: np.ndarray,
+    n: float,
+    stride: int,
 ) -> float:
     """The mean log density of rows, each left out with all its weight, so with all its copies."""
     total = weight = 0.0
-    for k in range(0, len(w), 1 + len(w) // _SCORED_ROWS):
+    for k in range(0, len(w), stride):
         (i, f), (j, g) = _bin(x[k]), _bin(y[k])
         others = _read(smooth, i, f, j, g) - w[k] * _own(smoother, i, f) * _own(smoother, j, g)
-        total += w[k] * math.log(max(others, 0.0) / (1.000001 - w[k]) + 0.02 / n)
+        total += w[k] * np.log(np.float32(max(others, 0.0) / (1.000001 - w[k]) + 0.02 / n))
         weight += w[k]
     return total / weight
 
@@ -163,6 +169,7 @@ def fit_pair(
     # Climb from the usual rule, h² = n^(-1/3), in the likelier direction first.
     first = min(max(round(2 * math.log2(n ** (-1 / 6) / BANDWIDTHS[0])), 0), 5)
     least, most = max(first - 1, 0) if cautious else 0, len(BANDWIDTHS) - 1
+    stride = 1 + len(w) // (_SCORED_ROWS // 4 if cautious else _SCORED_ROWS)
     binned = np.empty(counts.shape, np.float32)
     for i in range(_BINS):
         for j in range(_BINS):
@@ -172,7 +179,7 @@ def fit_pair(
         rung = first if best_score == -np.inf else first + direction
         while least <= rung <= most:
             trial = np.dot(np.dot(smoothers[rung], binned), smoothers[rung].T)
-            score = _left_out_score(trial, smoothers[rung], x, y, w, n)
+            score = _left_out_score(trial, smoothers[rung], x, y, w, n, stride)
             if score <= best_score:
                 break
             best, best_score, smooth = rung, score, trial

@@ -47,9 +47,14 @@ class Recipe:
         return min(self.trunc_lvl or deepest, d - 1 if self.structure is None else deepest)
 
     def fit(
-        self, u: np.ndarray, w: np.ndarray, structure: Trees | str = "dissmann", seed: int = 0
+        self,
+        u: np.ndarray,
+        w: np.ndarray,
+        structure: Trees | str = "dissmann",
+        seed: int = 0,
+        known: dict | None = None,
     ) -> Vine:
-        """Fit to the columns of the (d, n) array u; see `KernelVine.fit` for `structure`."""
+        """Fit to the columns of the (d, n) array u; see `KernelVine.fit` for the rest."""
         if self.structure is not None:
             if self.structure.dim != len(u):
                 raise ValueError(
@@ -57,5 +62,7 @@ class Recipe:
                 )
             structure = from_library(self.structure)
         if self.families == ["tll"] or len(u) == 1:
-            return KernelVine.fit(u, w, structure, self.depth(len(u)), seed, self.conditional)
+            return KernelVine.fit(
+                u, w, structure, self.depth(len(u)), seed, self.conditional, known
+            )
         return LibraryVine.fit(u, w, structure, self.depth(len(u)), seed, self.families)
