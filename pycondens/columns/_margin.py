@@ -69,7 +69,9 @@ class Margin:
         scores = ndtri(cdf)
         extra = np.arange(-6.0, 6.0, 0.05)
         cell = np.clip(np.searchsorted(scores, extra), 1, len(scores) - 1)
-        extra = extra[(extra > scores[cell - 1] + 0.03) & (extra < scores[cell] - 0.03)]
+        start, end = scores[cell - 1], scores[cell]
+        # A narrow cell is left alone, or the density would become a staircase.
+        extra = extra[(extra > start + 0.03) & (extra < end - 0.03) & (end - start > 0.2)]
         knots = np.sort(np.r_[knots, np.interp(ndtr(extra), cdf, knots)])
         scores = np.sort(np.r_[scores, extra])
         rising = np.r_[True, (np.diff(knots) > 0) & (np.diff(scores) > 1e-12)]

@@ -52,3 +52,10 @@ test_that("a formula that needs other code is refused, and the old file stays wh
   expect_refusal(read_condens(path), "is not a condens model")
   expect_refusal(read_condens(paste0(path, "-absent")), "No such file")
 })
+
+test_that("a fit that saveRDS wrote in format version 1 predicts as it did", {
+  saved <- readRDS(test_path("fixtures", "v1.rds"))
+  found <- predict(saved$fit, mtcars[1:3, ], type = "quantile", p = c(0.1, 0.9))
+  expect_equal(found, saved$quantiles, tolerance = 1e-6)
+  expect_length(residuals(saved$fit), nrow(mtcars))
+})
