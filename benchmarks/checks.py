@@ -37,7 +37,7 @@ def real() -> None:
 
 
 def known() -> None:
-    """L1 loss at 5,000 rows, as the mean of two samples."""
+    """L1 loss at 5,000 rows, as the mean of four samples."""
     estimators = [
         pc.AutoRegressor,
         pc.CenteredRegressor,
@@ -49,11 +49,11 @@ def known() -> None:
     for name in KNOWN_DENSITIES:
         density = known_density(name)
         X, y = density.sample(5000, random_state=99)
-        for seed in range(2):
+        for seed in range(4):
             for cls in estimators:
                 model = cls(random_state=seed).fit(*density.sample(5000, random_state=seed))
                 losses.loc[name, cls.__name__] += (
-                    l1_loss(model.predict_distribution(X), y, density.pdf(X, y)) / 2
+                    l1_loss(model.predict_distribution(X), y, density.pdf(X, y)) / 4
                 )
     print(
         losses.assign(ratio=losses.iloc[:, 0] / losses.iloc[:, 1:].min(axis=1)).round(3).to_string()

@@ -30,9 +30,9 @@ class Cube:
 
     @classmethod
     def fit(
-        cls, sample: Sample, rng: np.random.Generator, density: float = 4.0
+        cls, sample: Sample, rng: np.random.Generator, coarse: bool = False
     ) -> tuple["Cube", np.ndarray]:
-        """Return the cube, with `density` nodes per standard deviation, and the points on it."""
+        """Return the cube and the points on it. Half the nodes, if `coarse`, can compare vines."""
         margin = Margin.fit(sample.t, sample.weights, sample.support)
         ranks = Ranks.fit(sample.z, sample.weights)
         scores = margin.forward(sample.t)
@@ -43,10 +43,10 @@ class Cube:
         target, *others = ndtri(u[:, few])
         design = np.column_stack([*others, np.ones(len(target))])
         width = np.std(target - design @ np.linalg.lstsq(design, target)[0])
-        body = np.linspace(
-            -REACH, REACH, 1 + round(2 * REACH / (np.clip(width, 0.1, 0.45) / density))
-        )
-        nodes = np.r_[-REACH - _TAIL_NODES[::-1], body, REACH + _TAIL_NODES]
+        spacing = np.clip(width, 0.1, 0.45) / 4 * (1 + coarse)
+        body = np.linspace(-REACH, REACH, 1 + round(2 * REACH / spacing))
+        tail = REACH + (_TAIL_NODES[1::2] if coarse else _TAIL_NODES)
+        nodes = np.r_[-tail[::-1], body, tail]
         return cls(margin, ranks, nodes), u
 
     def points(self, z: np.ndarray) -> np.ndarray:
@@ -88,6 +88,6 @@ def conditional_trial(
     sample: Sample, rng: np.random.Generator, train: np.ndarray, test: np.ndarray
 ) -> tuple[np.ndarray, Callable[[Vine], np.ndarray]]:
     """The `Trial` of a regression forest."""
-    cube, u = Cube.fit(sample.take(train), rng, density=2.0)  # enough to compare vines
+    cube, u = Cube.fit(sample.take(train), rng, coarse=True)
     points, x = cube.points(sample.z[test]), sample.support.value(sample.t[test, None])
     return u, lambda vine: Block(cube.law([vine], points), sample.support).log_likelihood(x)[:, 0]

@@ -17,7 +17,7 @@ from ._recipe import Recipe, Vine
 from ._structure import Trees, uniform_structure
 
 _MAX_CANDIDATE_ROWS = 100_000
-_MAX_VALIDATION_ROWS = 2_500
+_MAX_VALIDATION_ROWS = 2_000
 
 # Given training and held-out rows: the training points on the cube, from margins that have not
 # seen the held-out rows, and a vine's log likelihood on each of those.

@@ -105,7 +105,7 @@ class VineForestRegressor(VineForest, ConditionalEstimator):
     bootstrap : bool, default=True
         Whether candidates are fitted to bootstrap samples.
     val_fraction : float, default=0.25
-        The share of rows held out. At most 2,500 are scored, and 100,000 fitted per candidate.
+        The share of rows held out. At most 2,000 are scored, and 100,000 fitted per candidate.
     best_only : bool, default=False
         Keep the best survivor alone.
     method, alpha
