@@ -11,6 +11,11 @@ dd = pytest.importorskip("dask.dataframe")
 distributed = pytest.importorskip("distributed")
 
 
+def assert_same(found, expected):
+    """Processes that each compiled the kernels for themselves can differ in the last bit."""
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12)
+
+
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}

@@ -171,7 +171,7 @@ data, expected = pickle.loads(pathlib.Path("all.pickle").read_bytes())
 for name, (pickled, pdf, cdf) in expected.items():
     for model in pickled, pycondens.load(name):
         law = model.predict_distribution(data)
-        print((law.pdf(data.x) == pdf).all() and (law.cdf(data.x) == cdf).all())
+        print(max(abs(law.pdf(data.x) - pdf).max(), abs(law.cdf(data.x) - cdf).max()) < 1e-12)
 """
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert output.split() == ["True"] * 2 * len(OPTIONS)
