@@ -33,7 +33,7 @@ def test_members_and_folds_run_on_the_cluster(estimator, client, gaussian_table)
     with joblib.parallel_config(backend="dask"), distributed.get_task_stream(client) as tasks:
         remote = condens("x ~ .", data, estimator=estimator, random_state=0, n_jobs=-1)
     assert len(tasks.data) > 1
-    assert_array_equal(remote.predict(data), local.predict(data))
+    assert_same(remote.predict(data), local.predict(data))
 
 
 def test_a_dask_frame_is_predicted_lazily_by_partition(client, gaussian_table, quick):
@@ -43,8 +43,8 @@ def test_a_dask_frame_is_predicted_lazily_by_partition(client, gaussian_table, q
     lazy, local = lazy[lazy["index"] >= 100], data[100:]  # the first partition is empty
     means, quantiles = fit.predict(lazy), fit.predict(lazy, quantiles=[0.1, 0.9])
     assert (means.npartitions, list(quantiles.columns)) == (3, ["x_q0.1", "x_q0.9"])
-    assert_array_equal(means.compute()["x_mean"], fit.predict(local))
-    assert_array_equal(quantiles.compute(), fit.predict(local, quantiles=[0.1, 0.9]))
+    assert_same(means.compute()["x_mean"], fit.predict(local))
+    assert_same(quantiles.compute(), fit.predict(local, quantiles=[0.1, 0.9]))
     assert_array_equal(means.compute().index, np.arange(100, 300))
     with pytest.raises(TypeError, match="Only `predict` takes a Dask data frame"):
         fit.predict_distribution(lazy)
