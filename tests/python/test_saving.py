@@ -64,7 +64,7 @@ def test_a_new_process_predicts_the_same(data, path, quick):
     fit.save(path)
     code = "import sys, pycondens; print(pycondens.load(sys.argv[1]).predict({'z': [1]}).tolist())"
     printed = subprocess.check_output([sys.executable, "-c", code, path], text=True)
-    assert json.loads(printed) == pytest.approx(fit.predict({"z": [1]}).tolist(), abs=1e-12)
+    np.testing.assert_allclose(json.loads(printed), fit.predict({"z": [1]}), rtol=0, atol=1e-12)
 
 
 def test_at_most_a_thousand_rows_are_kept(gaussian_table, quick):
