@@ -26,7 +26,7 @@ NOISY = [
     ("quantreg", "engel", "foodexp", ""),
 ]
 
-# A check on the defaults: none of these was looked at while they were chosen.
+# A check on the defaults, none of which was tuned on these.
 UNSEEN = [
     ("ISLR", "Hitters", "Salary", ""),
     ("MASS", "quine", "Days", ""),
