@@ -176,7 +176,7 @@ def _users(task: Task, regressor: Any) -> CrossFit:
     if weighted and not has_fit_parameter(regressor, "sample_weight"):
         raise ValueError(f"`center`, a {type(regressor).__name__}, does not take case weights.")
 
-    def fit(fold: Split) -> Regressors:
+    def fit(fold: Split) -> Learned:
         train = fold[0]
         weights = {"sample_weight": task.w[train]} if weighted else {}
         return clone(regressor).fit(task.z[train], task.y[train], **weights)
