@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from saved_models import answers
 
 import pycondens as pc
 from pycondens import _storage
@@ -18,16 +19,19 @@ FILES = sorted(FIXTURES.glob("*/*.condens"))
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_old_files_predict_as_they_did(path):
+def test_old_files_answer_as_they_did(path):
     record = json.loads((path.parent / "expected.json").read_text())
-    rows, expected = record["rows"], record["log likelihoods"][path.stem]
-    if path.stem.startswith("joint"):  # the bytes that an RDS file of a joint density carries
-        found = _storage.from_bytes(path.read_bytes()).score_samples(rows)
-    else:
+    found, expected = (
+        answers(path, record["rows"], record["held out"]),
+        record["answers"][path.stem],
+    )
+    assert found.keys() == expected.keys()
+    for name, values in expected.items():
+        # Other processors round differently, and single-precision tables magnify that.
+        np.testing.assert_allclose(found[name], values, rtol=1e-6, err_msg=name)
+    if not path.stem.startswith("joint"):
         fit = pc.load(path)
-        found = fit.predict_distribution(rows).log_likelihood(fit.outcomes(rows))
         assert fit.formula in str(fit.summary())
-    np.testing.assert_allclose(found, expected, rtol=1e-6)
 
 
 def test_the_current_version_has_a_fixture_for_every_stored_class():
