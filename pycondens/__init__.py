@@ -2,14 +2,13 @@
 
 from . import assess, datasets
 from ._confidence_set import model_confidence_set
+from ._version import __version__
 from .distribution import Distribution, JointDistribution
 from .ensemble import AutoRegressor, CellForestRegressor, CenteredRegressor
 from .estimator import ConditionalEstimator
 from .formula import Fit, condens, load
 from .minimax import MinimaxRegressor, minimum_distance_select
 from .vine import VineDensity, VineForestDensity, VineForestRegressor, VineRegressor
-
-__version__ = "0.1.0"
 
 __all__ = [
     "AutoRegressor",
@@ -24,6 +23,7 @@ __all__ = [
     "VineForestDensity",
     "VineForestRegressor",
     "VineRegressor",
+    "__version__",
     "assess",
     "condens",
     "datasets",

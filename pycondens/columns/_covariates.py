@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._storage import stored
+from ..storage import stored
 from ._gaps import impute
 from ._response import robust_scale
 from ._sample import Rows, Split

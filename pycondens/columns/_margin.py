@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from .._compiled import dense, kernel
 from .._spline import inverse_at, locate, log_slope_at, value_at
-from .._storage import stored
+from ..storage import stored
 from ._smooth import smooth_cdf
 from ._support import Continuous, Lattice, Support
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from .._storage import stored
+from ..storage import stored
 
 _LEVELS = ndtr(np.linspace(-4, 4, 257))
 

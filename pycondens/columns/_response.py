@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import check_bounds, check_choice, check_limit
-from .._storage import stored
+from ..storage import stored
 from ._support import Continuous, Lattice, Support
 from ._table import Column
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._storage import stored
+from ..storage import stored
 
 Pair: TypeAlias = tuple[np.ndarray, np.ndarray]
 

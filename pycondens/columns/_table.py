@@ -13,7 +13,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from .._checks import MAX_COLUMNS, MAX_LEVELS, check_limit
-from .._storage import stored
+from ..storage import stored
 
 _NUMBER = re.compile(
     r"[-+−(]?\s*[$€£¥]?\s*[-+−]?(?:\d[\d.,'’\s]*|[.,]\d+)(?:[eE][-+]?\d+)?\)?"

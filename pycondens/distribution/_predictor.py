@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from .._storage import stored
 from ..columns import Margin, Response, Support, plausible_rows
+from ..storage import stored
 from ._laws import Law, Mixture, Model, Truncated
 
 N_COMPLETIONS = 16

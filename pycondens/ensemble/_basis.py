@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._storage import stored
+from ..storage import stored
 
 
 @stored("basis")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._compiled import dense, kernel
-from .._storage import stored
 from .._work import row_blocks, run
+from ..storage import stored
 from ._task import CrossFit, Task
 from ._trees import Trees, from_lightgbm
 

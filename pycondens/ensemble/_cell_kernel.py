@@ -7,9 +7,9 @@ from functools import cache, partial
 import numpy as np
 from scipy.special import ndtr
 
-from .._storage import stored
 from ..columns import Continuous, Margin, Sample
 from ..distribution import Law, Mapped, Table
+from ..storage import stored
 from ._cells import Cells
 from ._grove import Grove
 

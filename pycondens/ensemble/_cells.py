@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._compiled import dense, kernel
-from .._storage import stored
+from ..storage import stored
 from ._trees import Trees
 
 _MOST_POINTS = 48

@@ -9,9 +9,9 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from .._checks import draw_seed
-from .._storage import stored
 from .._work import run
 from ..columns import Lattice, Sample, Split, at_most, normal_scores
+from ..storage import stored
 from ._boosting import boost
 from ._networks import additive, network
 from ._process import process

@@ -9,8 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import RidgeCV
 from sklearn.neural_network import MLPRegressor
 
-from .._storage import stored
 from .._work import run
+from ..storage import stored
 from ._basis import Basis
 from ._task import CrossFit, Task
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.optimize import minimize
 
-from .._storage import stored
+from ..storage import stored
 from ._basis import Basis
 from ._task import CrossFit, Task
 

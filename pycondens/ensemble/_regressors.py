@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.base import clone
 
 from .._checks import draw_seed
-from .._storage import stored
 from ..columns import Policy, Sample, Split, normal_scores
 from ..distribution import Model
 from ..estimator import ConditionalEstimator
 from ..minimax import MinimaxRegressor
+from ..storage import stored
 from ..vine import VineForestRegressor, VineRegressor
 from ._center import Center, fit_center
 from ._members import Member, cell_members, centred, estimator_member, trial_splits

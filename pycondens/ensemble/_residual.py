@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._storage import stored
 from ..columns import Continuous, Sample
 from ..distribution import Law, Mapped, Model, Shift
+from ..storage import stored
 from ._center import Center
 from ._scale import Warp
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._storage import stored
+from ..storage import stored
 
 
 @stored("warp")

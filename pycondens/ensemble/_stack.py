@@ -9,10 +9,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from .._confidence_set import MIN_LOSS_ROWS, model_confidence_set
-from .._storage import stored
 from .._work import run
 from ..columns import Rows, Sample, Split, Support
 from ..distribution import Block, Law, Model, bounded, mix
+from ..storage import stored
 from ._members import Member, tested_rows
 from ._sharpen import Sharpened, calibrating_power
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._compiled import dense, kernel
-from .._storage import stored
+from ..storage import stored
 
 _LANES = 8  # rows that descend together, which hides the wait for each node
 

@@ -15,6 +15,7 @@ from .._checks import MAX_RESPONSES, check_limit, check_probabilities, generator
 from .._work import serial_blas
 from ..columns import (
     Column,
+    Covariates,
     Margin,
     Policy,
     Sample,
@@ -91,6 +92,10 @@ class ConditionalEstimator(RegressorMixin, Estimator):
     cv: Any
     n_jobs: int | None
     random_state: Any
+    predictors_: list[Predictor]
+    covariates_: Covariates
+    n_rows_: int
+    n_dropped_: int
 
     def _policy(self, n_covariates: int, n_responses: int) -> Policy:
         """Check the settings against the table's size, and say how to code the covariates."""

@@ -17,6 +17,9 @@ _MIN_EFFECTIVE_ROWS = 3
 class Estimator(BaseEstimator):
     """An estimator whose constructor need not assign its many arguments one by one."""
 
+    n_features_in_: int
+    feature_names_in_: np.ndarray
+
     def _store_params(self, arguments: dict[str, Any]) -> None:
         for name, value in arguments.items():
             if name != "self":

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._storage import stored
+from ..storage import stored
 from ._tables import ModelFrame, as_table
 from ._term import Term
 

@@ -12,9 +12,9 @@ import pandas as pd
 from .. import assess
 from .._chart import Chart
 from .._checks import check_probabilities, check_weights
-from .._storage import UnstorableError, from_bytes, stored, to_bytes
 from ..assess._outcomes import Outcomes, marginals
 from ..estimator import ConditionalEstimator
+from ..storage import UnstorableError, from_bytes, stored, to_bytes
 from ._design import Design
 from ._progress import progress_bar
 from ._summary import Summary, aligned

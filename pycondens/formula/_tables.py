@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._storage import stored
 from ..columns import Column, as_frame
+from ..storage import stored
 
 _R_NUMBERS = """function(v) as.double(
   if (is.factor(v)) unclass(v) - 1

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from .._storage import stored
+from ..storage import stored
 from ._transforms import TRANSFORMS, is_pure
 
 

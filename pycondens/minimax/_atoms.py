@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._storage import stored
 from ..columns import Continuous, Lattice, Sample, spread_out
 from ..distribution import Law, Mapped, Mixture, Model, Table, Truncated
+from ..storage import stored
 
 
 def _without_atoms(support: Continuous) -> Continuous:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_bounds
-from .._storage import stored
 from ..columns import Covariates, Sample
 from ..estimator import setting_for
+from ..storage import stored
 
 _SLACK = 2e-7  # covariates are coded in single precision
 

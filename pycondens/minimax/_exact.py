@@ -8,8 +8,8 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from .._compiled import dense, inlined, kernel
-from .._storage import stored
 from ..distribution import Law, Table
+from ..storage import stored
 from ._cube import Cube
 
 TABLE_SIZE = 2**23  # occupied cells times bins

@@ -7,9 +7,9 @@ from itertools import compress
 import numpy as np
 from scipy.special import expit
 
-from .._storage import stored
 from ..columns import Lattice, Sample, Support
 from ..distribution import Law, Map, Mapped, Shift
+from ..storage import stored
 from ._axes import MAX_DECAY, CovariateAxis, ResponseAxis
 from ._trend import AdditiveModel, Trend
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._compiled import dense, kernel
-from .._storage import stored
 from ..distribution import Law, Table, mix
+from ..storage import stored
 from ._axes import place
 from ._frames import Frame
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_choice, check_limit
-from .._storage import stored
 from ..columns import Continuous, Policy, Sample
 from ..distribution import Model
 from ..estimator import ConditionalEstimator
+from ..storage import stored
 from ._atoms import WithAtoms
 from ._contest import RULES
 from ._cube import covariate_ranges

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import BSpline
 
-from .._storage import stored
 from ..columns import Rows, robust_scale
+from ..storage import stored
 from ._axes import CovariateAxis, place
 
 _CURVE_KNOTS = 129

@@ -9,7 +9,6 @@ import pandas as pd
 
 from .. import _confidence_set, formula
 from .._checks import check_choice, check_weights
-from .._storage import from_bytes, to_bytes
 from .._work import Reporter, reporting
 from ..assess._compare import compare_outcomes
 from ..assess._outcomes import Outcomes
@@ -19,6 +18,7 @@ from ..formula._condens import build, configured, train
 from ..formula._design import Design
 from ..formula._summary import aligned
 from ..formula._term import Term
+from ..storage import from_bytes, to_bytes
 from ..vine import VineDensity, VineForestDensity
 from ..vine._densities import JointEstimator
 from . import _answers

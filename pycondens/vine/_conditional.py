@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from .._compiled import dense
-from .._storage import stored
 from ..columns import Margin, Ranks, Sample
 from ..distribution import Block, Law, Mapped, Table
+from ..storage import stored
 from ._forest import Selection
 from ._grid import EDGE, REACH
 from ._latent import place_masses

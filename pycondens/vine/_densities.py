@@ -11,7 +11,6 @@ from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import MAX_RESULT_SIZE, check_count, check_limit, check_weights, generator
-from .._storage import stored
 from .._work import serial_blas
 from ..columns import (
     Column,
@@ -24,6 +23,7 @@ from ..columns import (
     spread_out,
 )
 from ..estimator import Estimator, matching_frame, setting_for, training_frame, usable_rows
+from ..storage import stored
 from ._forest import VineForest
 from ._joint import JointModel, Margins
 from ._recipe import Recipe, Vine
@@ -83,6 +83,8 @@ class JointEstimator(DensityMixin, Estimator):
     discrete: Any
     n_jobs: int | None
     random_state: Any
+    model_: JointModel
+    order_: np.ndarray
 
     def _fit_model(
         self, columns: list[Response], t: np.ndarray, rows: Rows, rng: np.random.Generator

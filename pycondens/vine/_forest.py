@@ -10,9 +10,9 @@ import numpy as np
 from .._checks import check_choice, check_count, check_fraction, draw_seed
 from .._compiled import dense
 from .._confidence_set import METHODS, MIN_LOSS_ROWS, model_confidence_set
-from .._storage import stored
 from .._work import run
 from ..columns import Rows, at_most
+from ..storage import stored
 from ._recipe import Recipe, Vine
 from ._structure import Trees, uniform_structure
 

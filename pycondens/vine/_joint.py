@@ -9,10 +9,10 @@ from scipy.special import logsumexp, ndtr, ndtri
 from scipy.stats import qmc
 
 from .._compiled import dense
-from .._storage import stored
 from .._work import row_blocks, stream
 from ..columns import Margin, Response
 from ..distribution import Block, MarginLaw
+from ..storage import stored
 from ._forest import Selection
 from ._grid import EDGE
 from ._latent import place_masses

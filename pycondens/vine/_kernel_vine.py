@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from pyvinecopulib import Bicop, BicopFamily, Vinecop
 
-from .._storage import stored
+from ..storage import stored
 from . import _program
 from ._grid import apply, integrate, invert
 from ._pair import SMOOTHERS, fit_pair, kendall_tau

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from pyvinecopulib import Bicop, BicopFamily, FitControlsVinecop, Vinecop
 
-from .._storage import stored
 from .._work import row_blocks
+from ..storage import stored
 from ._structure import Edge, Trees, assemble, matrix_edges, to_library
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from pyvinecopulib import Vinecop
 
-from .._storage import stored
 from ..columns import Policy, Sample
 from ..distribution import Model
 from ..estimator import ConditionalEstimator
+from ..storage import stored
 from ._conditional import Cube, VineModel, conditional_trial
 from ._forest import VineForest
 from ._recipe import Recipe

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import pycondens as pc
-from pycondens import _storage
+from pycondens import storage
 
 
 def simulated(n, seed):
@@ -25,7 +25,7 @@ def simulated(n, seed):
 def answers(path, rows, held_out):
     """What a saved model says about `rows`; `held_out` rows calibrate its intervals."""
     if path.stem.startswith("joint"):  # the bytes that an RDS file of a joint density carries
-        density = _storage.from_bytes(path.read_bytes())
+        density = storage.from_bytes(path.read_bytes())
         return {"log likelihoods": density.score_samples(rows), "cdf": density.cdf(rows)}
     fit = pc.load(path)
     law = fit.predict_distribution(rows)

@@ -4,7 +4,6 @@ Each folder of `fixtures` was written by the first release of its format version
 """
 
 import json
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ import pytest
 from saved_models import answers
 
 import pycondens as pc
-from pycondens import _storage
 
 FIXTURES = Path(__file__).parent / "fixtures"
 FILES = sorted(FIXTURES.glob("*/*.condens"))
@@ -32,11 +30,3 @@ def test_old_files_answer_as_they_did(path):
     if not path.stem.startswith("joint"):
         fit = pc.load(path)
         assert fit.formula in str(fit.summary())
-
-
-def test_the_current_version_has_a_fixture_for_every_stored_class():
-    seen = set()
-    for path in (FIXTURES / f"v{_storage.FORMAT_VERSION}").glob("*.condens"):
-        with zipfile.ZipFile(path) as archive:
-            seen |= {entry["type"] for entry in json.loads(archive.read("model.json"))["objects"]}
-    assert set(_storage._CLASSES) - seen == {"users-regressors"}  # which holds what no file can

@@ -5,13 +5,13 @@ from scipy.special import expit
 from sklearn.model_selection import TimeSeriesSplit
 
 from pycondens import MinimaxRegressor
-from pycondens._storage import from_bytes, to_bytes
 from pycondens.assess import l1_loss
 from pycondens.columns import Continuous, Rows, Sample
 from pycondens.datasets import interior_density, known_density
 from pycondens.minimax._axes import Bins, CovariateAxis, place
 from pycondens.minimax._counts import Counts
 from pycondens.minimax._smoothers import Setting, local_polynomial, response_smoother
+from pycondens.storage import from_bytes, to_bytes
 
 
 def fitted(X, y, **arguments):

@@ -7,10 +7,10 @@ from scipy.special import eval_legendre
 from sklearn.model_selection import PredefinedSplit
 
 from pycondens import MinimaxRegressor
-from pycondens._storage import from_bytes, to_bytes
 from pycondens.assess import l1_loss
 from pycondens.datasets import interior_density, known_density
 from pycondens.minimax._kernels import MAX_ORDER, kernel_polynomial
+from pycondens.storage import from_bytes, to_bytes
 
 CUBE = {"bounds": (0, 1), "covariate_bounds": (0, 1)}
 

@@ -13,8 +13,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from pycondens import condens, load
-from pycondens._storage import FORMAT_VERSION, to_bytes
 from pycondens.formula._condens import ESTIMATORS
+from pycondens.storage import FORMAT_VERSION, to_bytes
 
 
 @pytest.fixture
