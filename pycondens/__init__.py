@@ -3,12 +3,12 @@
 from . import assess, datasets
 from ._confidence_set import model_confidence_set
 from ._version import __version__
+from .compose import AutoRegressor, CellForestRegressor, CenteredRegressor
 from .distribution import Distribution, JointDistribution
-from .ensemble import AutoRegressor, CellForestRegressor, CenteredRegressor
-from .estimator import ConditionalEstimator
+from .estimators import ConditionalEstimator
 from .formula import Fit, condens, load
-from .minimax import MinimaxRegressor, minimum_distance_select
-from .vine import VineDensity, VineForestDensity, VineForestRegressor, VineRegressor
+from .learners.minimax import MinimaxRegressor, minimum_distance_select
+from .learners.vine import VineDensity, VineForestDensity, VineForestRegressor, VineRegressor
 
 __all__ = [
     "AutoRegressor",

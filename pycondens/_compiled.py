@@ -13,18 +13,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
 
 
-def kernel(function: Function) -> Function:
+def compiled(function: Function) -> Function:
     """Compile a loop that runs in plain threads; numba's own pool does not survive R's fork."""
     compiler = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=_FAST_MATH)
     return cast(Function, compiler(function))
 
 
 def inlined(function: Function) -> Function:
-    """Compile a helper into the kernels that call it."""
+    """Compile a helper into the loops that call it."""
     compiler = numba.njit(forceinline=True, error_model="numpy", fastmath=_FAST_MATH)
     return cast(Function, compiler(function))
 
 
 def dense(values: ArrayLike, dtype: DTypeLike = np.float64) -> np.ndarray:
-    """Give an array the one layout that kernels are compiled for."""
+    """Give an array the one layout that loops are compiled for."""
     return np.require(values, dtype, ("C", "W"))

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from .._chart import BLUES, GREY, PALETTE, Axis, Chart, Layer
-from ..columns import Column, Lattice, at_most
+from ..data import Column, Lattice, at_most
 from ..distribution import Distribution
 from ..distribution._plot import response_axis
-from ..estimator import ConditionalEstimator
+from ..estimators import ConditionalEstimator
 from ._importance import with_columns_of
 
 _LEVELS = (0.95, 0.8, 0.5)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._checks import check_choice, check_fraction
 from .._confidence_set import model_confidence_set
-from ..columns import Lattice
+from ..data import Lattice
 from ._outcomes import Outcomes, marginals
 from ._scores import predicted, score_rows
 

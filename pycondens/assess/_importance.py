@@ -8,8 +8,8 @@ import pandas as pd
 
 from .._checks import generator
 from .._work import run
-from ..columns import as_frame, at_most
-from ..estimator import ConditionalEstimator, matching_frame
+from ..data import as_frame, at_most
+from ..estimators import ConditionalEstimator, matching_frame
 from ._outcomes import Outcomes
 
 Blocks = Mapping[str, list[str]]

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .._checks import check_weights
-from ..columns import Response
+from ..data import Response
 from ..distribution import Distribution, JointDistribution
-from ..estimator import response_frame
+from ..estimators import response_frame
 
 AnyDistribution = Distribution | JointDistribution
 

@@ -9,7 +9,7 @@ from .._chart import Chart
 from .._checks import check_choice
 from ..distribution import JointDistribution
 from ..distribution._plot import contour_chart, laws_chart
-from ..estimator import ConditionalEstimator
+from ..estimators import ConditionalEstimator
 from ._bands import Path, fan_chart, hdr_chart
 from ._diagnostics import coverage_chart, importance_chart, pit_chart, survivors_chart
 from ._importance import Blocks, importance, named_covariates

@@ -1,17 +1,17 @@
 """Every question one can ask of a prediction, written once for all estimators."""
 
-from ._block import Block
 from ._distribution import Distribution
 from ._joint import JointDistribution
-from ._laws import Law, Map, Mapped, Mixture, Model, Shift, Truncated, mass_between, mix
+from ._laws import Law, LocationScale, Map, Mapped, Mixture, Model, Truncated, mass_between, mix
 from ._predictor import MarginalModel, MarginLaw, Predictor, bounded
+from ._response_law import ResponseLaw
 from ._table import Table
 
 __all__ = [
-    "Block",
     "Distribution",
     "JointDistribution",
     "Law",
+    "LocationScale",
     "Map",
     "Mapped",
     "MarginLaw",
@@ -19,7 +19,7 @@ __all__ = [
     "Mixture",
     "Model",
     "Predictor",
-    "Shift",
+    "ResponseLaw",
     "Table",
     "Truncated",
     "bounded",

@@ -16,10 +16,10 @@ from .._checks import (
     generator,
 )
 from .._work import row_blocks, serial_blas, stream
-from ..columns import Response
-from ._block import Block
+from ..data import Response
 from ._laws import Law
 from ._predictor import Calibration
+from ._response_law import ResponseLaw
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -97,7 +97,7 @@ class Distribution:
 
     def logpdf(self, x: ArrayLike) -> np.ndarray:
         """The log density of the continuous part."""
-        return self._at(x, Block.logpdf)
+        return self._at(x, ResponseLaw.logpdf)
 
     def pdf(self, x: ArrayLike) -> np.ndarray:
         """The density of the continuous part; zero for a discrete response."""
@@ -105,19 +105,19 @@ class Distribution:
 
     def pmf(self, x: ArrayLike) -> np.ndarray:
         """The probability of exactly `x`."""
-        return self._at(x, Block.pmf)
+        return self._at(x, ResponseLaw.pmf)
 
     def log_likelihood(self, x: ArrayLike) -> np.ndarray:
         """The log of `pmf` where `x` can carry mass, and of `pdf` elsewhere."""
-        return self._at(x, Block.log_likelihood)
+        return self._at(x, ResponseLaw.log_likelihood)
 
     def cdf(self, x: ArrayLike) -> np.ndarray:
         """The probability of `x` or less."""
-        return self._at(x, Block.cdf)
+        return self._at(x, ResponseLaw.cdf)
 
     def sf(self, x: ArrayLike) -> np.ndarray:
         """The probability of more than `x`."""
-        return self._at(x, Block.sf)
+        return self._at(x, ResponseLaw.sf)
 
     def crps(self, x: ArrayLike) -> np.ndarray:
         """The continuous ranked probability score of the outcome `x`; lower is better."""
@@ -125,14 +125,16 @@ class Distribution:
 
     def quantile(self, p: ArrayLike) -> np.ndarray:
         """The least value whose cdf reaches `p`: ``(n,)``, or ``(n, k)`` for k levels."""
-        return self.response.label(self._at_levels(check_probabilities("p", p), Block.quantile))
+        return self.response.label(
+            self._at_levels(check_probabilities("p", p), ResponseLaw.quantile)
+        )
 
     def expected_shortfall(self, p: ArrayLike) -> np.ndarray:
         """The mean of the quantiles above level `p`, shaped like `quantile`."""
         levels = check_probabilities("p", p)
         if np.any(levels == 1):
             raise ValueError("`p` must be below 1 for an expected shortfall.")
-        return self._at_levels(levels, Block.expected_shortfall)
+        return self._at_levels(levels, ResponseLaw.expected_shortfall)
 
     def mean(self) -> np.ndarray:
         """The mean; for ordered levels, that of their codes 0, 1, ..."""
@@ -177,7 +179,7 @@ class Distribution:
 
     def invert(self, p: np.ndarray) -> np.ndarray:
         """Quantiles at ``(n, k)`` levels that differ by row, as plain numbers."""
-        return self._on_grid(p, Block.quantile)
+        return self._on_grid(p, ResponseLaw.quantile)
 
     def pit(self, x: ArrayLike, random_state: Any = None) -> np.ndarray:
         """The probability integral transform of outcomes `x`, uniform if the law is right.
@@ -204,9 +206,9 @@ class Distribution:
         """The cdf just below and at one outcome per row, as (n, 2)."""
         if np.ndim(x) > 1:
             raise ValueError(f"`x` must hold one outcome per row, not shape {np.shape(x)}.")
-        return np.column_stack([self._at(x, Block.below), self._at(x, Block.cdf)])
+        return np.column_stack([self._at(x, ResponseLaw.below), self._at(x, ResponseLaw.cdf)])
 
-    def _at(self, x: ArrayLike, ask: Callable[[Block, np.ndarray], np.ndarray]) -> np.ndarray:
+    def _at(self, x: ArrayLike, ask: Callable[[ResponseLaw, np.ndarray], np.ndarray]) -> np.ndarray:
         values, n = self.response.numbers(x), len(self)
         if values.ndim > 2 or (values.ndim > 0 and len(values) not in (1, n)):
             raise ValueError(
@@ -220,24 +222,24 @@ class Distribution:
         return self._on_grid(np.broadcast_to(values, n)[:, None], ask)[:, 0]
 
     def _at_levels(
-        self, p: np.ndarray, ask: Callable[[Block, np.ndarray], np.ndarray]
+        self, p: np.ndarray, ask: Callable[[ResponseLaw, np.ndarray], np.ndarray]
     ) -> np.ndarray:
         answers = self._on_grid(p.reshape(1, -1), ask)
         return answers if p.ndim else answers[:, 0]
 
-    def _per_row(self, ask: Callable[[Block], np.ndarray]) -> np.ndarray:
+    def _per_row(self, ask: Callable[[ResponseLaw], np.ndarray]) -> np.ndarray:
         return self._on_grid(np.empty((1, 1)), lambda block, _: ask(block)[:, None])[:, 0]
 
     def _check_size(self, width: int) -> None:
         check_limit("Rows times values", len(self) * width, MAX_RESULT_SIZE, "Ask in parts.")
 
     def _on_grid(
-        self, grid: np.ndarray, ask: Callable[[Block, np.ndarray], np.ndarray]
+        self, grid: np.ndarray, ask: Callable[[ResponseLaw, np.ndarray], np.ndarray]
     ) -> np.ndarray:
         self._check_size(grid.shape[1])
         out = np.empty((len(self), grid.shape[1]))
 
-        def answer(block: Block, rows: np.ndarray) -> np.ndarray:
+        def answer(block: ResponseLaw, rows: np.ndarray) -> np.ndarray:
             values = grid if len(grid) == 1 else grid[rows]
             parts = row_blocks(grid.shape[1], max(1, _BLOCK_VALUES // len(rows)))
             return np.hstack([ask(block, values[:, part]) for part in parts])
@@ -254,14 +256,16 @@ class Distribution:
         groups = [(np.flatnonzero(mask), size) for mask, size in kinds]
         return [rows[part] for rows, size in groups for part in row_blocks(len(rows), size)]
 
-    def _each(self, ask: Callable[[Block, np.ndarray], Any]) -> Iterator[tuple[np.ndarray, Any]]:
+    def _each(
+        self, ask: Callable[[ResponseLaw, np.ndarray], Any]
+    ) -> Iterator[tuple[np.ndarray, Any]]:
         blocks = self._blocks
 
         def task(number: int) -> Any:
             law = self._laws.get(number) or self._source.law(self._z[blocks[number]])
             if len(blocks) <= _KEPT_BLOCKS:
                 self._laws[number] = law
-            return ask(Block(law, self.response.support), blocks[number])
+            return ask(ResponseLaw(law, self.response.support), blocks[number])
 
         with serial_blas():
             answers = stream(task, range(len(blocks)), self._n_jobs, "Predicting")

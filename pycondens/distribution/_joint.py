@@ -11,7 +11,7 @@ from scipy.stats import qmc
 
 from .._checks import MAX_RESULT_SIZE, check_count, check_limit, generator
 from .._work import row_blocks
-from ..columns import Response, middle
+from ..data import Response, middle
 from ._distribution import Distribution, select_rows
 from ._laws import Law, Mixture
 from ._predictor import Predictor

@@ -49,7 +49,7 @@ class Map(Protocol):
 
 
 @dataclass(frozen=True)
-class Shift:
+class LocationScale:
     """The map (t - location) / scale, with (n, 1) or scalar parameters."""
 
     location: np.ndarray | float

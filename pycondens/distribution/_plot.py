@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._chart import PALETTE, Axis, Chart, Layer
-from ..columns import Lattice, Response
+from ..data import Lattice, Response
 from ._distribution import Distribution
 from ._joint import JointDistribution
 

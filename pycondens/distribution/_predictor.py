@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ..columns import Margin, Response, Support, plausible_rows
+from ..data import Margin, Response, Support, plausible_rows
 from ..storage import stored
 from ._laws import Law, Mixture, Model, Truncated
 

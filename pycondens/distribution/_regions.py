@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._compiled import dense, inlined, kernel
-from ..columns import Lattice, Support
-from ._cells import Cells
+from .._compiled import compiled, dense, inlined
+from ..data import Lattice, Support
+from ._discretization import Discretization
 from ._laws import Law
 
 
@@ -29,7 +29,7 @@ def _mass_above(left: np.ndarray, right: np.ndarray, masses: np.ndarray, height:
     return total
 
 
-@kernel
+@compiled
 def _masses_above(
     left: np.ndarray, right: np.ndarray, masses: np.ndarray, heights: np.ndarray
 ) -> np.ndarray:
@@ -39,7 +39,7 @@ def _masses_above(
     return out
 
 
-@kernel
+@compiled
 def _heights(
     left: np.ndarray, right: np.ndarray, masses: np.ndarray, wanted: np.ndarray
 ) -> np.ndarray:
@@ -58,7 +58,7 @@ def _heights(
 
 
 @dataclass(frozen=True)
-class Profile:
+class DensityProfile:
     """The density across each cell, from `left` to `right`, with the atoms set apart.
 
     On a lattice, the density is the mass of one value, and there are no atoms.
@@ -74,7 +74,7 @@ class Profile:
     support: Support
 
     @classmethod
-    def trace(cls, law: Law, cells: Cells, support: Support) -> "Profile":
+    def trace(cls, law: Law, cells: Discretization, support: Support) -> "DensityProfile":
         masses = cells.masses
         least, greatest = (np.broadcast_to(x, masses.shape) for x in (cells.least, cells.greatest))
         if isinstance(support, Lattice):
@@ -97,7 +97,7 @@ class Profile:
             return self.least[rows, peak]
         following = np.minimum(peak + 1, self.masses.shape[1] - 1)
         x = np.linspace(self.least[rows, peak], self.greatest[rows, following], 33, axis=1)
-        low, high = self.support.stretch(x)
+        low, high = self.support.latent_interval(x)
         mode = x[rows, np.where(low == high, law.logpdf(low), -np.inf).argmax(axis=1)]
         if not len(self.atoms):
             return mode
@@ -125,7 +125,10 @@ class Profile:
             starts, ends = np.r_[starts, self.atoms[taken]], np.r_[ends, self.atoms[taken]]
             order = np.lexsort([ends, starts, rows])
             rows, starts, ends = rows[order], starts[order], ends[order]
-        (_, after), (before, _) = self.support.stretch(ends[:-1]), self.support.stretch(starts[1:])
+        (_, after), (before, _) = (
+            self.support.latent_interval(ends[:-1]),
+            self.support.latent_interval(starts[1:]),
+        )
         first = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]) | (before > after)])
         merged = np.column_stack([starts[first], np.maximum.reduceat(ends, first)])
         return np.split(merged, np.searchsorted(rows[first], np.arange(1, len(self.masses))))

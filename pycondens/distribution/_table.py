@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._compiled import dense, kernel
+from .._compiled import compiled, dense
 from .._spline import inverse_at, locate, log_slope_at, value_at
 
 TAIL = 1e-10  # the probability beyond each end of a table made from masses
 _CDF, _SF, _LOGPDF, _QUANTILE = range(4)
 
 
-@kernel
+@compiled
 def _evaluate(
     knots: np.ndarray, levels: np.ndarray, index: np.ndarray, x: np.ndarray, what: int
 ) -> np.ndarray:
@@ -50,7 +50,7 @@ def _evaluate(
     return out
 
 
-@kernel
+@compiled
 def _accumulate(masses: np.ndarray) -> np.ndarray:
     n, size = masses.shape
     levels = np.empty((n, size + 1))

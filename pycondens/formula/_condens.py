@@ -8,11 +8,11 @@ from formulaic.utils.context import capture_context
 from sklearn.base import clone
 
 from .._checks import check_choice, check_weights
-from ..columns import Column, at_most
-from ..ensemble import AutoRegressor, CellForestRegressor, CenteredRegressor
-from ..estimator import ConditionalEstimator
-from ..minimax import MinimaxRegressor
-from ..vine import VineForestRegressor, VineRegressor
+from ..compose import AutoRegressor, CellForestRegressor, CenteredRegressor
+from ..data import Column, at_most
+from ..estimators import ConditionalEstimator
+from ..learners.minimax import MinimaxRegressor
+from ..learners.vine import VineForestRegressor, VineRegressor
 from ._design import Design, apply_terms
 from ._fit import Fit
 from ._parse import parse

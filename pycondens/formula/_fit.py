@@ -13,7 +13,7 @@ from .. import assess
 from .._chart import Chart
 from .._checks import check_probabilities, check_weights
 from ..assess._outcomes import Outcomes, marginals
-from ..estimator import ConditionalEstimator
+from ..estimators import ConditionalEstimator
 from ..storage import UnstorableError, from_bytes, stored, to_bytes
 from ._design import Design
 from ._progress import progress_bar

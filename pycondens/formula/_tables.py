@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..columns import Column, as_frame
+from ..data import Column, as_frame
 from ..storage import stored
 
 _R_NUMBERS = """function(v) as.double(

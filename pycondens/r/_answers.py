@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from .._checks import check_choice
 from ..assess._outcomes import AnyDistribution, marginals
-from ..columns import Lattice
+from ..data import Lattice
 from ..distribution import Distribution, JointDistribution
 from ._wire import labelled
 

@@ -18,9 +18,9 @@ from ..formula._condens import build, configured, train
 from ..formula._design import Design
 from ..formula._summary import aligned
 from ..formula._term import Term
+from ..learners.vine import VineDensity, VineForestDensity
+from ..learners.vine._densities import JointEstimator
 from ..storage import from_bytes, to_bytes
-from ..vine import VineDensity, VineForestDensity
-from ..vine._densities import JointEstimator
 from . import _answers
 from ._wire import labelled, plain, read_column, read_data, read_table, record
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from pyvinecopulib import Vinecop
 
-from ..columns import Response, Rows
-from ..vine._densities import JointEstimator
-from ..vine._joint import JointModel, Margins
-from ..vine._library_vine import LibraryVine
+from ..data import Response, Rows
+from ..learners.vine._densities import JointEstimator
+from ..learners.vine._joint import JointModel, Margins
+from ..learners.vine._library_vine import LibraryVine
 from ._session import vinecopula
 from ._vinecopula import from_rvinematrix
 

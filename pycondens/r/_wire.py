@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..columns import Column
+from ..data import Column
 from ..formula._tables import ModelFrame, typed
 
 

@@ -9,7 +9,7 @@ import pytest
 from sklearn.model_selection import TimeSeriesSplit
 
 import pycondens as pc
-from pycondens.columns import Rows
+from pycondens.data import Rows
 
 r = np.random.default_rng(0)
 N = 300

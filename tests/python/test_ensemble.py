@@ -9,14 +9,14 @@ from sklearn.model_selection import TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 
 import pycondens as pc
-from pycondens.columns import Continuous, Rows, Sample
+from pycondens.compose._boosting import Boosted
+from pycondens.compose._honest_forest import HonestForest
+from pycondens.compose._process import _objective
+from pycondens.compose._recalibration import Recalibrated, calibrating_power
+from pycondens.compose._stack import HeldOutScores, stack_weights
+from pycondens.compose._trees import from_lightgbm
+from pycondens.data import Continuous, Rows, Sample
 from pycondens.distribution import Table
-from pycondens.ensemble._boosting import Boosted
-from pycondens.ensemble._grove import Grove
-from pycondens.ensemble._process import _objective
-from pycondens.ensemble._sharpen import Sharpened, calibrating_power
-from pycondens.ensemble._stack import Evidence, stack_weights
-from pycondens.ensemble._trees import from_lightgbm
 
 
 def normal(mean, sd, n):
@@ -52,21 +52,21 @@ def test_summarised_cells_match_their_rows(size, weighted):
     r = np.random.default_rng(0)
     z, t = r.normal(size=(400, 2)), r.normal(size=400)
     rows = Rows(r.exponential(size=400) if weighted else np.ones(400))
-    grove = Grove(Sample(z, t, Continuous.real_line(), rows, np.zeros(2, bool)), r, None)
+    forest = HonestForest(Sample(z, t, Continuous.real_line(), rows, np.zeros(2, bool)), r, None)
     bins = np.digitize(t, [-1, 0, 1]).astype(np.uint16)
-    leaves = grove._trees.leaves(z[:50]).ravel()
-    exact = grove.histograms(
-        np.tile(np.arange(50), len(leaves) // 50), grove.enlarge(leaves, size), bins, 4
+    leaves = forest._trees.leaves(z[:50]).ravel()
+    exact = forest.histograms(
+        np.tile(np.arange(50), len(leaves) // 50), forest.enlarge(leaves, size), bins, 4
     )
     np.testing.assert_allclose(
-        grove.cut_back(size, bins).histograms(z[:50], 4), exact, atol=0.01 if weighted else 2e-3
+        forest.cut_back(size, bins).histograms(z[:50], 4), exact, atol=0.01 if weighted else 2e-3
     )
 
 
 def test_stack_recovers_a_mixture_and_drops_a_bad_member():
     r, n = np.random.default_rng(0), 3000
     x = r.normal(size=n) + np.where(r.random(n) < 0.3, -2, 2)
-    evidence = Evidence.of([normal(m, 1, n) for m in (-2, 2, 9)], Continuous.real_line(), x)
+    evidence = HeldOutScores.of([normal(m, 1, n) for m in (-2, 2, 9)], Continuous.real_line(), x)
     np.testing.assert_allclose(
         stack_weights(evidence, Rows(np.ones(n)), r), [0.3, 0.7, 0], atol=0.03
     )
@@ -78,7 +78,7 @@ def test_stack_recovers_a_mixture_and_drops_a_bad_member():
 def test_sharpening_calibrates_a_wide_law_and_spares_a_right_one():
     x, w = np.random.default_rng(0).normal(size=4000), np.ones(4000)
     assert calibrating_power(stats.norm.cdf(x), w, 4000) == 1
-    law = Sharpened(normal(0, 1.25, 1), calibrating_power(stats.norm.cdf(x / 1.25), w, 4000))
+    law = Recalibrated(normal(0, 1.25, 1), calibrating_power(stats.norm.cdf(x / 1.25), w, 4000))
     assert law.quantile(np.array([[0.95]]))[0, 0] == pytest.approx(1.645, abs=0.06)
 
 

@@ -6,11 +6,11 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from pycondens import MinimaxRegressor
 from pycondens.assess import l1_loss
-from pycondens.columns import Continuous, Rows, Sample
+from pycondens.data import Continuous, Rows, Sample
 from pycondens.datasets import interior_density, known_density
-from pycondens.minimax._axes import Bins, CovariateAxis, place
-from pycondens.minimax._counts import Counts
-from pycondens.minimax._smoothers import Setting, local_polynomial, response_smoother
+from pycondens.learners.minimax._axes import Bins, CovariateAxis, place
+from pycondens.learners.minimax._counts import Counts
+from pycondens.learners.minimax._smoothers import Smoothing, local_polynomial, response_smoother
 from pycondens.storage import from_bytes, to_bytes
 
 
@@ -81,7 +81,7 @@ def test_shrunk_smoother_keeps_mean_and_variance():
 
 def test_leave_one_out_matches_leaving_rows_out():
     z, s = interior_density(1, 2).sample(300, 0)
-    edges, setting = np.linspace(0, 1, 21), Setting("constant", "constant", (4, 3, 8))
+    edges, setting = np.linspace(0, 1, 21), Smoothing("constant", "constant", (4, 3, 8))
     axes = [CovariateAxis.fit(column).thinned(6) for column in z.T]
     counts = Counts(axes, Bins(edges, edges), z, s, Rows(np.ones(300)))
     rows = (counts.tally(z[[i]], s[[i]], np.ones(1)) for i in range(300))

@@ -9,7 +9,7 @@ from sklearn.model_selection import PredefinedSplit
 from pycondens import MinimaxRegressor
 from pycondens.assess import l1_loss
 from pycondens.datasets import interior_density, known_density
-from pycondens.minimax._kernels import MAX_ORDER, kernel_polynomial
+from pycondens.learners.minimax._kernels import MAX_ORDER, kernel_polynomial
 from pycondens.storage import from_bytes, to_bytes
 
 CUBE = {"bounds": (0, 1), "covariate_bounds": (0, 1)}

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from pycondens import MinimaxRegressor, minimum_distance_select
+from pycondens._minimum_distance import RULES, MinimumDistanceSelector
 from pycondens.datasets import known_density
-from pycondens.minimax._contest import RULES, Contest
 
 
 def direct(rule, masses, bins):
@@ -31,9 +31,12 @@ def test_fast_form_picks_what_the_direct_form_picks(rule, seed):
     masses = rng.dirichlet(np.full(7, 5.0), (9, 4)).astype(np.float32).astype(float)
     cells, bins = rng.integers(4, size=200), rng.integers(7, size=200)
     counts = np.bincount(7 * cells + bins, minlength=28).reshape(4, 7)
-    contest, expected = Contest.on_table(masses, counts, 200), direct(rule, masses[:, cells], bins)
-    np.testing.assert_allclose(contest.distances(rule), expected, atol=1e-6)  # single precision
-    assert contest.winner(rule) == np.argmin(expected)
+    selector, expected = (
+        MinimumDistanceSelector.on_table(masses, counts, 200),
+        direct(rule, masses[:, cells], bins),
+    )
+    np.testing.assert_allclose(selector.distances(rule), expected, atol=1e-6)  # single precision
+    assert selector.winner(rule) == np.argmin(expected)
 
 
 @pytest.mark.parametrize("rule", ["own-pair", "yatracos"])

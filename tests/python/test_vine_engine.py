@@ -7,10 +7,15 @@ import pytest
 import pyvinecopulib as pv
 from scipy import stats
 
-from pycondens.vine._kernel_vine import KernelVine
-from pycondens.vine._library_vine import LibraryVine
-from pycondens.vine._pair import kendall_tau
-from pycondens.vine._structure import from_library, to_library, uniform_structure, wilson_tree
+from pycondens.learners.vine._kernel_vine import KernelVine
+from pycondens.learners.vine._library_vine import LibraryVine
+from pycondens.learners.vine._pair import kendall_tau
+from pycondens.learners.vine._structure import (
+    from_library,
+    to_library,
+    uniform_structure,
+    wilson_tree,
+)
 
 
 def dependent(d, n=800, seed=0):

@@ -1,0 +1,181 @@
+"""A vine of kernel pair copulas. Points of the unit cube are the columns of (d, n) arrays."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import pairwise
+
+import numpy as np
+from pyvinecopulib import Bicop, BicopFamily, Vinecop
+
+from ...storage import stored
+from . import _program
+from ._grid import apply, integrate, invert
+from ._pair import SMOOTHERS, fit_pair, kendall_tau
+from ._structure import (
+    Edge,
+    NodePair,
+    Slot,
+    Trees,
+    allowed_edges,
+    assemble,
+    heaviest_tree,
+    to_library,
+    wilson_tree,
+)
+
+_SKIP = np.empty(0)
+
+
+def _heavily_tied(u: np.ndarray) -> list[bool]:
+    """Whether a tenth of each variable's values are equal, judging by a few hundred."""
+    few = np.sort(u[:, :: 1 + u.shape[1] // 400], axis=1)
+    run = few.shape[1] // 10 + 1
+    return np.any(few[:, run:] == few[:, :-run], axis=1).tolist()
+
+
+def _integrated(density: np.ndarray) -> np.ndarray:
+    return integrate(density.ravel(), np.array([len(density)]))
+
+
+def _condition(density: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both h-functions of a pair copula."""
+    if not density.size:
+        return a, b
+    a_given_b, b_given_a = np.empty(len(a)), np.empty(len(a))
+    apply(_integrated(density), len(density), a, b, a_given_b, b_given_a, _SKIP)
+    return a_given_b, b_given_a
+
+
+@stored("kernel-vine")
+@dataclass(frozen=True)
+class KernelVine:
+    """A simplified vine copula whose pair copulas are tables.
+
+    Attributes
+    ----------
+    edges : per tree, each edge's two variables and the bit mask of those it is conditioned on.
+    sizes : the side of each edge's table, or 0 for independence.
+    densities : the tables, flattened, one after another.
+    """
+
+    d: int
+    edges: list[list[list[int]]]
+    sizes: list[int]
+    densities: np.ndarray
+
+    @classmethod
+    def fit(
+        cls,
+        u: np.ndarray,
+        w: np.ndarray,
+        structure: Trees | str,
+        depth: int,
+        seed: int,
+        conditional: bool = False,
+        known: dict[Edge, np.ndarray] | None = None,
+    ) -> "KernelVine":
+        """Fit given trees, or grow `depth` of them by the rule "dissmann" or "local".
+
+        If `conditional`, only the law of variable 0 given the others is of interest. Vines that
+        are fitted to the same points share the tables of their first trees through `known`.
+        """
+        d, w = len(u), w / w.sum()
+        values: dict[Slot, np.ndarray] = {(v, 0): u[v] for v in range(d)}
+        span: Callable[[int, dict[NodePair, float]], list[NodePair]] = heaviest_tree
+        if structure == "local":
+            span = partial(wilson_tree, rng=random.Random(seed))
+        trees: Trees = []
+        tied = _heavily_tied(u)
+        tables = []
+        for level in range(depth):
+            if isinstance(structure, str):
+                options = allowed_edges(d, trees[-1] if trees else None)
+                strengths = {
+                    link: abs(kendall_tau(values[a, given], values[b, given], w))
+                    for link, (a, b, given) in options.items()
+                }
+                trees.append(sorted(options[link] for link in span(d - level, strengths)))
+            else:
+                trees.append(structure[level])
+            following = {}
+            for edge in trees[-1]:
+                a, b = values[edge.a, edge.given], values[edge.b, edge.given]
+                # Narrow kernels would chase ties, or make the response's inputs noisy.
+                cautious = tied[edge.a] or tied[edge.b] or (conditional and edge.a > 0)
+                shared = {} if known is None or level else known
+                if edge not in shared:
+                    shared[edge] = fit_pair(a, b, w, SMOOTHERS, cautious)
+                tables.append(shared[edge])
+                if level + 1 < depth:
+                    first, second = edge.outputs
+                    following[first], following[second] = _condition(tables[-1], a, b)
+            values = following
+        edges = [[list(edge) for edge in tree] for tree in trees]
+        flat = np.concatenate([_SKIP, *(table.ravel() for table in tables)])
+        return cls(d, edges, [len(table) for table in tables], flat)
+
+    @property
+    def trees(self) -> Trees:
+        return [[Edge(*edge) for edge in tree] for tree in self.edges]
+
+    def _pairs(self) -> Iterator[tuple[Edge, np.ndarray]]:
+        ends = pairwise(np.cumsum([0, *np.square(self.sizes)]))
+        edges = (edge for tree in self.trees for edge in tree)
+        for edge, size, (start, end) in zip(edges, self.sizes, ends, strict=True):
+            yield edge, self.densities[start:end].reshape(size, size)
+
+    @property
+    def _tables(self) -> np.ndarray:
+        # Cheap enough to redo on each call, which keeps a forest three times smaller.
+        return integrate(self.densities, np.array(self.sizes, dtype=int))
+
+    def _compile(self, slices: bool) -> _program.Program:
+        edges = [edge for tree in self.trees for edge in tree]
+        return _program.compile_program(self.d, edges, self.sizes, slices)
+
+    @cached_property
+    def _joint_program(self) -> _program.Program:
+        return self._compile(slices=False)
+
+    @cached_property
+    def _slice_program(self) -> _program.Program:
+        return self._compile(slices=True)
+
+    def log_density(self, u: np.ndarray) -> np.ndarray:
+        steps, _, moving = self._joint_program
+        return _program.log_density(steps, len(moving), self._tables, u)
+
+    def slices(self, u: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        """The density, up to a factor per point, with variable 0 moved to each node."""
+        return _program.slices(*self._slice_program, self._tables, u, nodes)
+
+    def transform_uniforms(self, p: np.ndarray) -> np.ndarray:
+        """Turn independent uniforms into draws: the inverse Rosenblatt transform."""
+        pairs = list(self._pairs())
+        values: dict[Slot, np.ndarray] = {}
+        drawn = 0
+        for number in reversed(to_library(self.trees, self.d).order):
+            v = number - 1
+            drawn |= 1 << v
+            own = [(e, table) for e, table in pairs if v in e[:2] and not e.variables & ~drawn]
+            values[v, 0] = p[v]
+            for edge, table in reversed(own):
+                axis = int(edge.b == v)
+                if table.size:
+                    given = values[edge.inputs[1 - axis]]
+                    values[v, 0] = invert(_integrated(table), len(table), values[v, 0], given, axis)
+            for edge, table in own:
+                first, second = edge.outputs
+                a, b = (values[slot] for slot in edge.inputs)
+                values[first], values[second] = _condition(table, a, b)
+        return np.array([values[v, 0] for v in range(self.d)])
+
+    def to_vinecop(self, labels: Sequence[int]) -> Vinecop:
+        """Export the vine, with its variable v in position ``labels[v]``."""
+        copulas = {
+            edge: Bicop.from_family(BicopFamily.tll, parameters=table) if table.size else Bicop()
+            for edge, table in self._pairs()
+        }
+        return assemble(self.trees, copulas, labels)
