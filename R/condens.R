@@ -66,7 +66,7 @@ condens <- function(formula, data = NULL, weights = NULL, subset = NULL, na.acti
     text = enc2utf8(deparse1(formula)), terms = lapply(model$terms, encode_term),
     n_responses = length(parts$responses), data = encode_table(model$table),
     weights = encode_weights(weights),
-    groups = if (!is.null(groups)) encode_column(groups, "groups"),
+    groups = if (!is.null(groups)) encode_column(groups),
     estimator = estimator, shared = encode_options(shared), options = encode_options(list(...)),
     .progress = progress
   )

@@ -64,8 +64,7 @@ logLik.condens_joint <- function(object, newdata = NULL, ...) {
   logs <- stats::predict(object, if (is.null(newdata)) object$model else newdata, type = "loglik")
   weights <- if (is.null(newdata)) object$weights
   if (is.null(weights)) weights <- rep(1, length(logs))
-  n <- sum(weights > 0)
-  as_log_lik(n * stats::weighted.mean(logs, weights), n)
+  as_log_lik(stats::weighted.mean(logs, weights), sum(weights > 0))
 }
 
 #' @export

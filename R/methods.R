@@ -41,7 +41,7 @@ residuals.condens <- function(object, newdata = NULL, ...) {
   data <- encode_rows(object, newdata, observed = TRUE)
   values <- py_call("residuals", model = handle(object), data = data, seed = as_seed())
   values[is.nan(values)] <- NA
-  if (ncol(values) == 1) values <- values[, 1] else colnames(values) <- object$facts$responses
+  if (is.matrix(values)) colnames(values) <- object$facts$responses
   if (is.null(newdata)) padded(object, values) else values
 }
 
@@ -55,10 +55,10 @@ logLik.condens <- function(object, newdata = NULL, ...) {
     model = handle(object), data = encode_rows(object, newdata, observed = TRUE),
     weights = if (is.null(newdata)) encode_weights(object$weights)
   )
-  as_log_lik(found$total, found$n)
+  as_log_lik(found$mean, found$n)
 }
 
-as_log_lik <- function(total, n) structure(total, nobs = n, df = NA_real_, class = "logLik")
+as_log_lik <- function(mean, n) structure(n * mean, nobs = n, df = NA_real_, class = "logLik")
 
 #' @rdname condens-methods
 #' @importFrom stats nobs

@@ -44,7 +44,7 @@ has_response <- function(object, newdata) {
   all(needed %in% c(names(newdata), colnames(newdata)))
 }
 
-# Draws what pycondens/_chart.py describes.
+# Draws what pycondens/plot/_chart.py describes.
 draw_chart <- function(chart, ...) {
   axes <- chart[c("x", "y")]
   ticks <- lapply(axes, function(axis) unlist(axis$ticks))

@@ -23,7 +23,7 @@ bridge <- function() {
     session$call <- tryCatch(
       {
         reticulate::import("sys", convert = FALSE)$path$insert(0L, path)
-        reticulate::import("pycondens.r._bridge")$call
+        reticulate::import("pycondens._bridge")$call
       },
       error = function(error) refuse_python(conditionMessage(error))
     )
@@ -44,7 +44,7 @@ refuse_python <- function(reason) {
   )
 }
 
-# Call a function of pycondens/r/_bridge.py.
+# Call a function of pycondens/_bridge/_calls.py.
 py_call <- function(.name, ..., .progress = NULL) {
   progress <- progress_messages(.progress)
   on.exit(progress$finish())

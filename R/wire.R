@@ -1,41 +1,10 @@
-# Values to and from pycondens/r/_wire.py.
+# Values to and from pycondens/_bridge/_wire.py.
 
-encode_table <- function(table, evaluated = TRUE) {
-  list(
-    names = as.list(enc2utf8(names(table))),
-    columns = unname(Map(encode_column, table, names(table))),
-    n = nrow(table),
-    evaluated = evaluated
-  )
-}
+# Runs at install time, in the source root. It defines encode_columns(), encode_column() and
+# encode_numbers(), which Python also uses for the data frames of rpy2.
+source("pycondens/data/encode.R", local = TRUE)
 
-encode_column <- function(values, name) {
-  column <- function(kind, numbers, levels = character()) {
-    list(kind = kind, numbers = encode_numbers(numbers), levels = as.list(enc2utf8(levels)))
-  }
-  if (is.character(values)) {
-    levels <- unique(values[!is.na(values)])
-    column("text", match(values, levels) - 1, levels)
-  } else if (is.factor(values)) {
-    levels <- replace(levels(values), is.na(levels(values)), "<NA>")
-    column(if (is.ordered(values)) "ordered" else "nominal", as.integer(values) - 1, levels)
-  } else if (inherits(values, c("Date", "POSIXt"))) {
-    column("time", if (inherits(values, "Date")) 86400 * unclass(values) else values)
-  } else if (inherits(values, "difftime")) {
-    column("duration", as.double(values, units = "secs"))
-  } else if (is.logical(values)) {
-    column("logical", values)
-  } else if (is.numeric(values) && NCOL(values) == 1) {
-    column(if (is.integer(values)) "integer" else "number", values)
-  } else {
-    refuse(
-      "Column ", listed(name), " is a ", class(unclass(values))[1],
-      ", but must hold numbers, factors, text, logicals or dates."
-    )
-  }
-}
-
-encode_numbers <- function(values) as.array(as.double(values))
+encode_table <- function(table, evaluated = TRUE) c(encode_columns(table), evaluated = evaluated)
 
 encode_weights <- function(weights) {
   if (is.null(weights)) {

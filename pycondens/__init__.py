@@ -3,12 +3,20 @@
 from . import assess, datasets
 from ._confidence_set import model_confidence_set
 from ._version import __version__
-from .compose import AutoRegressor, CellForestRegressor, CenteredRegressor
+from .assess import minimum_distance_select
 from .distribution import Distribution, JointDistribution
-from .estimators import ConditionalEstimator
+from .estimators import (
+    AutoRegressor,
+    CellForestRegressor,
+    CenteredRegressor,
+    ConditionalEstimator,
+    MinimaxRegressor,
+    VineDensity,
+    VineForestDensity,
+    VineForestRegressor,
+    VineRegressor,
+)
 from .formula import Fit, condens, load
-from .learners.minimax import MinimaxRegressor, minimum_distance_select
-from .learners.vine import VineDensity, VineForestDensity, VineForestRegressor, VineRegressor
 
 __all__ = [
     "AutoRegressor",

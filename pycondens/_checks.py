@@ -1,6 +1,6 @@
 """Limits on input, and checks of arguments that several modules share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,6 +13,8 @@ MAX_COLUMNS = 2_000
 MAX_LEVELS = 100_000
 MAX_RESPONSES = 20
 MAX_RESULT_SIZE = 500_000_000
+
+_SEED_LIMIT = 2**31 - 1  # Derived: libraries in C take a signed 32-bit seed.
 
 
 def check_limit(what: str, count: int, limit: int, remedy: str) -> None:
@@ -70,13 +72,22 @@ def check_weights(name: str, weights: ArrayLike | None, n_rows: int) -> np.ndarr
     return w / w.max()
 
 
+def setting_for(name: str, setting: Any, names: list[str], j: int) -> Any:
+    """Column j's share of a setting that is given for all, or in a dict by name or position."""
+    if not isinstance(setting, Mapping):
+        return setting
+    if unknown := [key for key in setting if key not in names and key not in range(len(names))]:
+        raise ValueError(f"`{name}` names {unknown}, but the columns it applies to are {names}.")
+    return setting.get(names[j], setting.get(j))
+
+
 def generator(random_state: Any) -> np.random.Generator:
     """Turn any of the usual forms of `random_state` into a generator with a stream of its own.
 
     People simulate data and fit it with one seed; our random numbers must not repeat theirs.
     """
     if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31 - 1)
+        random_state = random_state.randint(_SEED_LIMIT)
     try:
         return np.random.default_rng(np.random.default_rng(random_state).integers(2**63))
     except (TypeError, ValueError):
@@ -88,7 +99,7 @@ def generator(random_state: Any) -> np.random.Generator:
 
 def draw_seed(rng: np.random.Generator) -> int:
     """Draw a seed that every library here accepts."""
-    return int(rng.integers(2**31 - 1))
+    return int(rng.integers(_SEED_LIMIT))
 
 
 def check_bounds(name: str, bounds: Any) -> tuple[float, float]:

@@ -20,7 +20,11 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a helper into the loops that call it."""
+    """Compile a helper into the loops that call it.
+
+    A `compiled` helper would exist twice, optimised apart, and which copy runs depends on whether
+    the process compiled it or loaded it from the cache. That changes the last bits of results.
+    """
     compiler = numba.njit(forceinline=True, error_model="numpy", fastmath=_FAST_MATH)
     return cast(Function, compiler(function))
 

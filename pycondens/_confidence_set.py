@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from ._checks import check_choice, check_fraction, generator
 
 METHODS = ("da_mcs_marg", "da_mcs_unif")
-MIN_LOSS_ROWS = 4
+MIN_LOSS_ROWS = 4  # Derived: each half needs two rows for a standard deviation.
 
 
 class ConfidenceSet(NamedTuple):

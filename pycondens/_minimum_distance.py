@@ -1,4 +1,8 @@
-"""The rules that choose among candidate densities on held-out rows."""
+"""Minimum-distance selection among candidate densities. See docs/minimax.md.
+
+The rules are Yatracos's (1985), its own-pair form after Mahalanabis & Štefankovič (2008), and the
+held-out likelihood for comparison.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,9 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from ._compiled import compiled, dense
+from ._numerics import TINY
 from ._work import row_blocks
 
 RULES = ("own-pair", "yatracos", "likelihood")
+
+# Tuned on the known densities: over √n, the floor of a density, so that no stray row decides.
+LIKELIHOOD_FLOOR = 0.1
+_BLOCK_PLACES = 2048  # Tuned for speed.
 
 
 @compiled
@@ -85,13 +94,13 @@ class MinimumDistanceSelector:
         """Mean negative log ratios to the candidates' average, floored against stray rows."""
         seen = np.flatnonzero(self.observed)
         heights = self.heights[:, seen].astype(float)
-        ratios = heights / (heights.mean(axis=0) + 1e-300)
-        return -np.log(ratios + 0.1 / np.sqrt(self.n_rows)) @ self.observed[seen]
+        ratios = heights / (heights.mean(axis=0) + TINY)
+        return -np.log(ratios + LIKELIHOOD_FLOOR / np.sqrt(self.n_rows)) @ self.observed[seen]
 
     def _yatracos(self) -> np.ndarray:
         n = len(self.heights)
         errors = np.zeros((n, n, n))  # on the set where i exceeds j, of candidate k
-        for part in row_blocks(len(self.volumes), 2048):
+        for part in row_blocks(len(self.volumes), _BLOCK_PLACES):
             heights = self.heights[:, part]
             excess = (heights * self.volumes[part] - self.observed[part]).T.astype(np.float32)
             for i in range(n):

@@ -9,6 +9,17 @@ import math
 import numpy as np
 
 from ._compiled import inlined
+from ._numerics import TINY
+
+# Slopes are relative to their piece's secant.
+_MAX_END_SLOPE = 3.0  # Derived: Fritsch & Carlson's (1980) limit, past which a cubic overshoots.
+_MIN_SLOPE = 1e-9  # Tuned: a floor that keeps the spline invertible.
+_SLIVER = 1e-6  # Tuned: a neighbour this much narrower has no say in a piece's slopes.
+SPLINE_CONSTANTS = (
+    _MAX_END_SLOPE,
+    _MIN_SLOPE,
+    _SLIVER,
+)  # part of the format of every stored spline
 
 
 @inlined
@@ -31,9 +42,9 @@ def locate(knots: np.ndarray, x: float, hint: int) -> int:
 @inlined
 def _blend(width: float, rise: float, next_width: float, next_rise: float) -> float:
     """The slope where two pieces meet, over the first one's secant: a weighted harmonic mean."""
-    if next_width <= 1e-6 * width:
+    if next_width <= _SLIVER * width:
         return 1.0
-    ratio = (next_rise * width + 1e-300) / (rise * next_width + 1e-300)
+    ratio = (next_rise * width + TINY) / (rise * next_width + TINY)
     return (width + next_width) / (next_width + width / ratio)
 
 
@@ -48,16 +59,16 @@ def end_slopes(knots: np.ndarray, values: np.ndarray, j: int) -> tuple[float, fl
     if j < last:
         right = _blend(width, rise, knots[j + 2] - knots[j + 1], values[j + 2] - values[j + 1])
     if j == 0:
-        left = min(1.0 / right, 3.0)
+        left = min(1.0 / right, _MAX_END_SLOPE)
     if j == last:
-        right = min(1.0 / left, 3.0)
-    return max(left, 1e-9), max(right, 1e-9)
+        right = min(1.0 / left, _MAX_END_SLOPE)
+    return max(left, _MIN_SLOPE), max(right, _MIN_SLOPE)
 
 
 @inlined
 def value_at(knots: np.ndarray, values: np.ndarray, j: int, x: float) -> float:
     left, right = end_slopes(knots, values, j)
-    f = (x - knots[j]) / max(knots[j + 1] - knots[j], 1e-300)
+    f = (x - knots[j]) / max(knots[j + 1] - knots[j], TINY)
     bend = f * (1.0 - f)
     share = (f * f + left * bend) / (1.0 + (left + right - 2.0) * bend)
     return values[j] + (values[j + 1] - values[j]) * share
@@ -66,18 +77,18 @@ def value_at(knots: np.ndarray, values: np.ndarray, j: int, x: float) -> float:
 @inlined
 def log_slope_at(knots: np.ndarray, values: np.ndarray, j: int, x: float) -> float:
     left, right = end_slopes(knots, values, j)
-    width = max(knots[j + 1] - knots[j], 1e-300)
+    width = max(knots[j + 1] - knots[j], TINY)
     f = (x - knots[j]) / width
     bend = f * (1.0 - f)
     below = 1.0 + (left + right - 2.0) * bend
     shape = (right * f * f + 2.0 * bend + left * (1.0 - f) ** 2) / (below * below)
-    return math.log(max(shape * (values[j + 1] - values[j]) / width, 1e-300))
+    return math.log(max(shape * (values[j + 1] - values[j]) / width, TINY))
 
 
 @inlined
 def inverse_at(knots: np.ndarray, values: np.ndarray, j: int, y: float) -> float:
     left, right = end_slopes(knots, values, j)
-    share = (y - values[j]) / max(values[j + 1] - values[j], 1e-300)
+    share = (y - values[j]) / max(values[j + 1] - values[j], TINY)
     b = left - share * (left + right - 2.0)
-    f = 2.0 * share / max(b + math.sqrt(max(b * b + 4.0 * (1.0 - b) * share, 0.0)), 1e-300)
+    f = 2.0 * share / max(b + math.sqrt(max(b * b + 4.0 * (1.0 - b) * share, 0.0)), TINY)
     return knots[j] + min(f, 1.0) * (knots[j + 1] - knots[j])

@@ -13,24 +13,46 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Reporter = Callable[[str, int, int], None]
 
+# A worker starts with the defaults, so it neither reports nor starts workers of its own.
 _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
+_n_jobs: ContextVar[int | None] = ContextVar("n_jobs", default=None)
 
 
 @contextmanager
-def reporting(reporter: Reporter | None) -> Iterator[None]:
-    """Call ``reporter(label, done, total)``, on this thread only, as labelled work proceeds."""
-    token = _reporter.set(reporter)
+def _set(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _reporter.reset(token)
+        variable.reset(token)
+
+
+def reporting(reporter: Reporter | None) -> AbstractContextManager:
+    """Call ``reporter(label, done, total)``, on this thread only, as labelled work proceeds."""
+    return _set(_reporter, reporter)
+
+
+@contextmanager
+def workers(n_jobs: int | None) -> Iterator[None]:
+    """Let `stream` and `run` use this many threads, and keep BLAS on one.
+
+    Our matrices are small, and `n_jobs` alone should decide the load.
+    """
+    with _set(_n_jobs, n_jobs), _blas_pools().limit(limits=1):
+        yield
+
+
+@cache
+def _blas_pools() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def stream(
-    task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, label: str = ""
+    task: Callable[[Item], Result], items: Sequence[Item], label: str = ""
 ) -> Iterator[Result]:
-    """Yield ``task(item)`` in order, from threads or from the active joblib backend."""
+    """Yield ``task(item)`` in order, from the `workers` or from the active joblib backend."""
     results: Iterator[Result]
+    n_jobs = _n_jobs.get()
     if len(items) < 2 or effective_n_jobs(n_jobs) == 1:
         results = map(task, items)
     else:
@@ -46,23 +68,11 @@ def stream(
     next(results, None)  # lets the pool close
 
 
-def run(
-    task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, label: str = ""
-) -> list[Result]:
+def run(task: Callable[[Item], Result], items: Sequence[Item], label: str = "") -> list[Result]:
     """Collect the results of `stream`."""
-    return list(stream(task, items, n_jobs, label))
+    return list(stream(task, items, label))
 
 
 def row_blocks(n_rows: int, size: int) -> list[slice]:
     """Cut rows into consecutive blocks of at most `size`."""
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-def serial_blas() -> AbstractContextManager:
-    """Keep BLAS on one thread: our matrices are small, and `n_jobs` alone decides the load."""
-    return _thread_pools().limit(limits=1)

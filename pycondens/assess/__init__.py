@@ -1,12 +1,17 @@
 """Scores, comparisons and diagnostic plots for any conditional estimator."""
 
+from ._charts import CHART_KINDS, chart, plot
 from ._compare import compare
 from ._importance import importance
 from ._losses import l1_loss, l2_loss
-from ._plots import chart, plot
-from ._scores import crps_scorer, evaluate, log_scorer
+from ._outcomes import Outcomes, read_outcomes
+from ._scores import crps_scorer, evaluate, log_scorer, quantile_residuals
+from ._select import Selection, minimum_distance_select
 
 __all__ = [
+    "CHART_KINDS",
+    "Outcomes",
+    "Selection",
     "chart",
     "compare",
     "crps_scorer",
@@ -15,5 +20,8 @@ __all__ = [
     "l1_loss",
     "l2_loss",
     "log_scorer",
+    "minimum_distance_select",
     "plot",
+    "quantile_residuals",
+    "read_outcomes",
 ]

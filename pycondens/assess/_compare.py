@@ -8,9 +8,8 @@ import pandas as pd
 
 from .._checks import check_choice, check_fraction
 from .._confidence_set import model_confidence_set
-from ..data import Lattice
-from ._outcomes import Outcomes, marginals
-from ._scores import predicted, score_rows
+from ._candidates import Candidates
+from ._scores import score_rows
 
 
 def compare(
@@ -58,45 +57,17 @@ def compare(
     >>> compare(fits, table[700:])["keep"].to_dict()
     {'strength ~ 1': False, 'strength ~ .': True}
     """
-    named = dict(models) if isinstance(models, Mapping) else dict(enumerate(models))
-    if y is None and not all(hasattr(model, "outcomes") for model in named.values()):
-        raise ValueError("`y` is needed, unless every model is a result of `condens`.")
-    paired = {
-        name: Outcomes.pair(
-            predicted(model, X), model.outcomes(X) if y is None else y, sample_weight
-        )
-        for name, model in named.items()
-    }
-    return compare_outcomes(
-        paired, by=by, level=level, alpha=alpha, method=method, random_state=random_state
-    )
-
-
-def compare_outcomes(
-    paired: Mapping[Any, Outcomes], *, by: str, level: float, **test: Any
-) -> pd.DataFrame:
-    """The table of `compare`, from each model's predictions for the same rows."""
-    if len(paired) < 2:
-        raise ValueError(f"A comparison needs at least two models, not {len(paired)}.")
     check_fraction("level", level)
-    (first_name, first), *others = paired.items()
-    check_choice("by", by, ["log_score", "crps"] if first.x.shape[1] == 1 else ["log_score"])
-    for name, other in others:
-        both = f"The models {first_name!r} and {name!r}"
-        if not np.array_equal(first.x, other.x):
-            raise ValueError(f"{both} have different responses, so their scores do not compare.")
-        if by == "log_score" and _mass_points(first) != _mass_points(other):
-            raise ValueError(
-                f"{both} put mass on different values, and a mass does not compare with a density. "
-                'Give both the same `atoms` and `discrete`, or compare with `by="crps"`.'
-            )
-    scores, rows = zip(*(score_rows(each, level) for each in paired.values()), strict=True)
-    values = np.column_stack([table[by] for table in rows]) * first.weights[:, None]
-    result = model_confidence_set(-values if by == "log_score" else values, **test)
-    table = pd.DataFrame(list(scores), index=pd.Index(list(paired), name="model"))
-    return table.assign(statistic=result.statistic, keep=result.keep)
-
-
-def _mass_points(outcomes: Outcomes) -> list[Any]:
-    supports = [law.response.support for law in marginals(outcomes.law)]
-    return ["all" if isinstance(s, Lattice) else s.atoms.tolist() for s in supports]
+    candidates = Candidates.of(models, X, y, sample_weight)
+    if len(candidates) < 2:
+        raise ValueError(f"A comparison needs at least two models, not {len(candidates)}.")
+    is_joint = len(candidates.outcomes[0].law.responses) > 1
+    check_choice("by", by, ["log_score"] if is_joint else ["log_score", "crps"])
+    if by == "log_score":
+        candidates.check_likelihoods_compare(', or compare with `by="crps"`')
+    scores, rows = zip(*(score_rows(each, level) for each in candidates.outcomes), strict=True)
+    values = np.column_stack([table[by] for table in rows]) * candidates.weights[:, None]
+    losses = -values if by == "log_score" else values
+    test = model_confidence_set(losses, alpha=alpha, method=method, random_state=random_state)
+    table = pd.DataFrame(list(scores), index=pd.Index(candidates.names, name="model"))
+    return table.assign(statistic=test.statistic, keep=test.keep)

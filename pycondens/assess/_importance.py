@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 
 from .._checks import generator
+from .._numerics import subsample
 from .._work import run
-from ..data import as_frame, at_most
+from ..data import as_frame, with_columns_of
 from ..estimators import ConditionalEstimator, matching_frame
 from ._outcomes import Outcomes
 
 Blocks = Mapping[str, list[str]]
 
-_MAX_ROWS = 500
-_MAX_FALL = 50.0  # one impossible row would otherwise make a mean infinite
+_MAX_ROWS = 500  # Tuned for speed.
+_MAX_FALL = 50.0  # Tuned by judgement: one impossible row would otherwise make a mean infinite.
 
 
 def importance(
@@ -45,10 +46,9 @@ def importance(
     """
     rng = generator(random_state)
     frame, blocks = named_covariates(model, X, blocks)
-    given = Outcomes.pair(model.predict_distribution(frame), y, sample_weight)
-    chosen = at_most(np.arange(len(given.x)), _MAX_ROWS, rng)
-    outcomes = Outcomes.pair(given.law[chosen], given.labels.iloc[chosen], given.weights[chosen])
-    frame = frame.iloc[given.rows[chosen]].reset_index(drop=True)
+    outcomes = Outcomes.pair(model.predict_distribution(frame), y, sample_weight)
+    outcomes = outcomes.take(subsample(np.arange(len(outcomes.x)), _MAX_ROWS, rng))
+    frame = frame.iloc[outcomes.rows].reset_index(drop=True)
     shuffled = frame.iloc[rng.permutation(len(frame))].reset_index(drop=True)
     intact = outcomes.log_likelihoods()
     possible = np.isfinite(intact)
@@ -57,12 +57,11 @@ def importance(
         if set(columns) <= set(model.covariates_.unused):
             return 0.0
         law = model.predict_distribution(with_columns_of(frame, shuffled, columns))
-        falls = np.subtract(
-            intact, outcomes.log_likelihoods(law), where=possible, out=0.0 * possible
-        )
+        falls = np.zeros(len(intact))
+        falls[possible] = intact[possible] - outcomes.log_likelihoods(law)[possible]
         return outcomes.mean(falls.clip(-_MAX_FALL, _MAX_FALL))
 
-    falls = run(fall, list(blocks.values()), None, "Shuffling covariates")
+    falls = run(fall, list(blocks.values()), "Shuffling covariates")
     result = pd.Series(falls, index=list(blocks), name="importance", dtype=float)
     return result.sort_values(ascending=False, kind="stable")
 
@@ -75,8 +74,3 @@ def named_covariates(
         return as_frame(X, "X"), blocks
     names = [column.name for column in model.covariates_.columns]
     return matching_frame(model, X).set_axis(names, axis=1), {name: [name] for name in names}
-
-
-def with_columns_of(frame: pd.DataFrame, other: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """Replace some columns of `frame` by those of `other`, which has the same index."""
-    return pd.DataFrame({name: (other if name in columns else frame)[name] for name in frame})

@@ -6,15 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import check_weights, generator
-from .._work import row_blocks
-from ..distribution import Distribution, JointDistribution
-
-_LEVELS = (np.arange(200) + 0.5) / 200
-_JOINT_DRAWS = 2**17
+from ..data import Observed
+from ..distribution import Prediction
+from ._outcomes import read_outcomes
 
 
 def l1_loss(
-    law: Distribution | JointDistribution,
+    law: Prediction,
     x: ArrayLike,
     density: ArrayLike,
     *,
@@ -53,7 +51,7 @@ def l1_loss(
 
 
 def l2_loss(
-    law: Distribution | JointDistribution,
+    law: Prediction,
     x: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
@@ -81,37 +79,20 @@ def l2_loss(
     -1.3
     """
     heights = np.exp(_at_outcomes(law, x))
-    # ∫ f² dx is the mean of f under f itself.
-    if isinstance(law, Distribution):
-        parts = (law[rows] for rows in row_blocks(len(law), 4096))
-        squares = np.concatenate(
-            [np.exp(part.log_likelihood(part.quantile(_LEVELS))).mean(axis=1) for part in parts]
-        )
-    else:
-        size = -(-_JOINT_DRAWS // len(law))
-        logs = log_likelihood_of_draws(law, law.sample(size, generator(random_state)))
-        squares = np.exp(logs).mean(axis=1)
+    squares = law.expected_likelihood(generator(random_state))
     return _average(squares - 2 * heights, sample_weight)
 
 
-def log_likelihood_of_draws(law: Distribution | JointDistribution, draws: np.ndarray) -> np.ndarray:
-    """Evaluate values shaped as ``law.sample`` returns them, as (n, size)."""
-    if isinstance(law, Distribution):
-        return law.log_likelihood(draws)
-    n, size, d = draws.shape
-    return law[np.repeat(np.arange(n), size)].log_likelihood(draws.reshape(-1, d)).reshape(n, size)
-
-
-def _at_outcomes(law: Distribution | JointDistribution, x: ArrayLike) -> np.ndarray:
-    if not isinstance(law, Distribution | JointDistribution):
+def _at_outcomes(law: Prediction, x: ArrayLike) -> np.ndarray:
+    if not isinstance(law, Prediction):
         raise TypeError(
             f"`law` must come from `predict_distribution`, not be a {type(law).__name__}."
         )
     if not len(law):
         raise ValueError("`law` must hold at least one row.")
-    if np.shape(x)[:1] != (len(law),) or (isinstance(law, Distribution) and np.ndim(x) > 1):
+    if np.shape(x)[:1] != (len(law),) or np.prod(np.shape(x)[1:]) != len(law.responses):
         raise ValueError(f"`x` must hold one outcome for each of {len(law)} rows: {np.shape(x)}.")
-    return law.log_likelihood(x)
+    return law.log_likelihood_of(Observed.exactly(read_outcomes(law, x)[:, None]))[:, 0]
 
 
 def _average(values: np.ndarray, weights: ArrayLike | None) -> float:

@@ -4,15 +4,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
+from scipy.special import ndtri
 
 from .._checks import check_fraction
-from ..distribution import Distribution
-from ._outcomes import AnyDistribution, Outcomes, covers, marginals
+from ..data import Observed
+from ..distribution import Prediction
+from ._outcomes import Outcomes, covers, predicted, read_outcomes
+
+_EXTREME_LEVEL = 1e-16  # Derived: the nearest that a double comes to 1.
 
 
 def evaluate(
-    law: AnyDistribution, y: Any, *, sample_weight: Any = None, level: float = 0.9
+    law: Prediction, y: Any, *, sample_weight: Any = None, level: float = 0.9
 ) -> pd.Series:
     """Score predicted distributions against the observed responses.
 
@@ -48,25 +51,37 @@ def evaluate(
     return pd.Series(score_rows(Outcomes.pair(law, y, sample_weight), level)[0])
 
 
-def score_rows(outcomes: Outcomes, level: float) -> tuple[dict[str, float], pd.DataFrame]:
+def score_rows(outcomes: Outcomes, level: float) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     """The scores that `evaluate` gives, and the values in each row of which they are means."""
-    single = isinstance(outcomes.law, Distribution)
-    columns = {"log_score": np.empty(len(outcomes.x)) if single else outcomes.log_likelihoods()}
-    for law, x in zip(marginals(outcomes.law), outcomes.x.T, strict=True):
-        column, answers = law.response.column, np.empty((3, len(x)))
-        for rows, part in law.batches():
-            labels = column.label(x[rows])
-            errors = part.mean() - x[rows]
-            answers[:, rows] = part.crps(labels), errors**2, covers(part, x[rows], level)
-            if single:
-                columns["log_score"][rows] = part.log_likelihood(labels)
-        names = [name + f"[{column.name}]" * (not single) for name in ("crps", "rmse", "coverage")]
-        columns.update(zip(names, answers, strict=True))
-    scores = {
-        name: outcomes.mean(values) ** (0.5 if name.startswith("rmse") else 1)
-        for name, values in columns.items()
-    }
-    return scores, pd.DataFrame(columns)
+    batches = [_score_batch(law, outcomes.x[rows], level) for rows, law in outcomes.law.batches()]
+    columns = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    scores = {name: outcomes.mean(values) for name, values in columns.items()}
+    roots = {name: mean**0.5 for name, mean in scores.items() if name.startswith("rmse")}
+    return scores | roots, columns
+
+
+def _score_batch(law: Prediction, x: np.ndarray, level: float) -> dict[str, np.ndarray]:
+    columns = {"log_score": law.log_likelihood_of(Observed.exactly(x[:, None]))[:, 0]}
+    for marginal, values in zip(law.marginals(), x.T, strict=True):
+        column = marginal.response.column
+        suffix = f"[{column.name}]" if len(law.responses) > 1 else ""
+        columns["crps" + suffix] = marginal.crps(column.label(values))
+        columns["rmse" + suffix] = (marginal.mean() - values) ** 2
+        columns["coverage" + suffix] = covers(marginal, values, level)
+    return columns
+
+
+def quantile_residuals(law: Prediction, y: Any, random_state: Any = None) -> np.ndarray:
+    """Randomised quantile residuals (Dunn & Smyth 1996), standard normal if the laws are right.
+
+    Returns ``(n, n_responses)``, from the marginal laws, with NaN where a response is missing.
+    """
+    x, rng = read_outcomes(law, y), np.random.default_rng(random_state)
+    pit = np.full(x.shape, np.nan)
+    for j, marginal in enumerate(law.marginals()):
+        seen = ~np.isnan(x[:, j])
+        pit[seen, j] = marginal[seen].pit(marginal.response.column.label(x[seen, j]), rng)
+    return ndtri(pit.clip(_EXTREME_LEVEL, 1 - _EXTREME_LEVEL))
 
 
 def log_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -93,10 +108,3 @@ def crps_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> fl
     """
     outcomes = Outcomes.pair(predicted(estimator, X), y, sample_weight)
     return -outcomes.mean(outcomes.crps())
-
-
-def predicted(model: Any, X: Any) -> AnyDistribution:
-    """Call ``predict_distribution``, which a pipeline does not pass on to its last step."""
-    if isinstance(model, Pipeline):
-        return predicted(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
-    return model.predict_distribution(X)

@@ -1,5 +1,16 @@
-"""Estimators that combine a cross-fitted centre, learned cells, vines and the minimax estimator."""
+"""What wraps any learner: the chain of responses, the centre and the stack."""
 
-from ._regressors import AutoRegressor, CellForestRegressor, CenteredRegressor
+from ._chain import chain_samples, fit_chain
+from ._defaults import cell_members, default_members, members_around
+from ._member import Member
+from ._stack import StackLearner
 
-__all__ = ["AutoRegressor", "CellForestRegressor", "CenteredRegressor"]
+__all__ = [
+    "Member",
+    "StackLearner",
+    "cell_members",
+    "chain_samples",
+    "default_members",
+    "fit_chain",
+    "members_around",
+]

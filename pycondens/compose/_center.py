@@ -1,187 +1,227 @@
-"""The centre m(z) and the spread s(z) of a response, cross-fitted."""
+"""The centre: a cross-fitted location m(z) of the response, and the scale s(z) of its errors."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
-from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from .._checks import draw_seed
-from .._work import run
-from ..data import Lattice, Sample, Split, at_most, normal_scores
+from .._numerics import TINY, subsample, thinning
+from ..data import Inputs, normal_scores
+from ..learners import CrossFit, RegressionFunction, RegressionProblem, Sample
+from ..learners.boosting import boost
+from ..learners.external import cross_fit_regressor
+from ..learners.networks import additive, perceptron
+from ..learners.process import gaussian_process
 from ..storage import stored
-from ._boosting import boost
-from ._networks import additive, network
-from ._process import process
-from ._task import CrossFit, RegressionFunction, RegressionProblem
-from ._working_scale import WorkingScale, candidate_warps
+from ._working_scale import WorkingScale, candidate_scales
 
+# Tuned for speed.
 _N_FOLDS = 5
-_PROCESS_ROWS = 2_000  # with more rows, a network takes the Gaussian process's place
-_CENTER_ROWS = 1_000_000
-_SHAPE_ROWS = 150_000
+_LOCATION_ROWS = 1_000_000
+_SHAPE_ROWS = 150_000  # for the scale, and for the members of a stack
+_PROCESS_ROWS = 2_000  # with more rows, a perceptron takes the Gaussian process's place
+_LEVERAGE_ROWS = 2_000
+_PILOT_ROWS, _PILOT_FOLDS = 3_000, 3
+_PILOT_BOOSTING: dict[str, Any] = {"rounds": 60, "learning_rate": 0.25}
+
+# Tuned on the benchmark tables. Pairs in brackets are the least and the most.
+_ROWS_PER_LINK_KNOT, _LINK_KNOTS = 30, (2, 12)  # of the curve through a pilot fit
+_STRAIGHT_BONUS = 0.02  # in log likelihood per row: a bent working scale must earn its place
+_EVEN_BLEND_ROWS = 10  # rows' worth of pull towards an even blend
+_MIN_BLEND_SHARE = 0.02
+_EXTRAPOLATION = 0.5  # the location stays within this share of the responses' range beyond them
+_SCALE_BOOSTING: dict[str, Any] = {
+    "objective": "gamma",
+    "rounds": 150,
+    "max_bin": 31,
+    "learning_rate": 0.1,
+}
+_ROWS_PER_SCALE_LEAF, _SCALE_LEAVES = 300, (3, 24)
+_ROWS_PER_SCALE_LEAF_ROW, _SCALE_LEAF_ROWS = 15, (2, 30)
+_MIN_RELATIVE_ERROR, _MAX_ERROR_LEVEL = 1e-3, 0.995  # a floor, and the quantile that is the ceiling
+_MIN_SCALE_GAIN = 3  # in total log likelihood
+
+_MIN_SD = 1e-9  # Derived: it keeps the likelihood of a perfect fit finite.
 
 
-@stored("center")
+@stored("center", version=2)
 @dataclass(frozen=True)
 class Center:
-    """A non-negative blend of learners on a working scale, and the log size of its errors."""
+    """A non-negative blend of regressions on a working scale, and the log size of its errors.
 
-    warp: WorkingScale
-    learners: dict[str, RegressionFunction]
+    Attributes
+    ----------
+    regressions, weights : the blend, by name.
+    limits : the least and the greatest location.
+    log_scale : a function of the inputs and then the location, or None if the scale is constant.
+    """
+
+    working_scale: WorkingScale
+    regressions: dict[str, RegressionFunction]
     weights: np.ndarray
     limits: tuple[float, float]
-    spread: RegressionFunction | None
-    narrowing: float = 1.0
+    log_scale: RegressionFunction | None = None
 
-    def predict(self, z: np.ndarray) -> np.ndarray:
-        """The centre and the log spread at each row, as (n, 2)."""
+    def location(self, z: np.ndarray) -> np.ndarray:
         m = np.zeros(len(z))
-        for learner, weight in zip(self.learners.values(), self.weights, strict=True):
-            m += weight * learner.predict(z)
-        m = m.clip(*self.limits)
-        log_spread = self.spread.predict(np.column_stack([z, m])) if self.spread else 0 * m
-        return np.column_stack([m, log_spread])
+        for regression, weight in zip(self.regressions.values(), self.weights, strict=True):
+            m += weight * regression.predict(z)
+        return m.clip(*self.limits)
 
-    def details(self) -> dict[str, Any]:
-        parts = [f"{w:.2f} {name}" for name, w in zip(self.learners, self.weights, strict=True)]
-        return {"centre": " + ".join(parts) or "constant"}
+    def extend(self, inputs: Inputs) -> Inputs:
+        """Add the location and the scale to the inputs of new rows."""
+        z, m = inputs.matrix, self.location(inputs.matrix)
+        log_scale = self.log_scale.predict(np.column_stack([z, m])) if self.log_scale else None
+        return inputs.with_center(m, log_scale)
+
+    def describe(self) -> str:
+        terms = zip(self.weights, self.regressions, strict=True)
+        return " + ".join(f"{weight:.2f} {name}" for weight, name in terms) or "constant"
 
 
-def fit_center(
-    sample: Sample, regressor: Any, rng: np.random.Generator, n_jobs: int | None
-) -> tuple[Center, Sample]:
-    """Return the centre, and the sample with two more columns: `Center.predict`, out of fold.
+class CenterFit(NamedTuple):
+    """A centre, and what a stack needs of its training.
 
-    Very large samples are thinned, where more rows would buy nothing.
+    Attributes
+    ----------
+    sample : the rows, or some of very many, with out-of-fold locations and scales as inputs.
+    error_ratio : the size of the centre's errors on new rows, over that of those out of fold.
     """
-    sample = sample.take(at_most(np.arange(len(sample)), _CENTER_ROWS, rng))
-    t, w = sample.middles, sample.weights / sample.weights.mean()
-    folds = sample.rows.partition(_N_FOLDS, rng)
-    task = RegressionProblem(sample.z, t, w, sample.nominal, folds, draw_seed(rng), n_jobs)
-    warp = _working_scale(sample, task, rng)
-    task = task._replace(y=warp.forward(t))
-    fits = _default_learners(task) if regressor is None else {"given": _users(task, regressor)}
-    held_out = np.column_stack([predictions for _, predictions in fits.values()])
-    weights = _blend(held_out, task)
-    used = np.flatnonzero(weights)
-    # A centre beyond a bound would leave no mass on the support.
-    reach = np.ptp(task.y) / 2
-    lower, upper = warp.forward(np.array(sample.support.domain))
-    limits = max(lower, task.y.min() - reach), min(upper, task.y.max() + reach)
-    m = (held_out @ weights).clip(*limits)
-    learners = {name: fit[0] for k, (name, fit) in enumerate(fits.items()) if k in used}
-    center = Center(warp, learners, weights[used], limits, None)
-    narrowing = _narrowing(center, task, m)
+
+    center: Center
+    sample: Sample
+    error_ratio: float
+
+
+def fit_center(sample: Sample, regressor: Any, rng: np.random.Generator) -> CenterFit:
+    """Cross-fit a scikit-learn regressor or, if that is None, the default blend."""
+    sample = sample.take(subsample(np.arange(len(sample)), _LOCATION_ROWS, rng))
+    w, folds = (
+        sample.weights / sample.weights.mean(),
+        sample.rows.cross_fitting_folds(_N_FOLDS, rng),
+    )
+    problem = RegressionProblem(
+        sample.inputs.matrix, sample.midpoints, w, sample.nominal_inputs, folds, draw_seed(rng)
+    )
+    working_scale = _choose_working_scale(sample, problem, rng)
+    problem = replace(problem, y=working_scale.forward(problem.y))
+    center, m = _fit_location(problem, regressor, working_scale, sample.support.domain)
+    error_ratio = _error_ratio(center, problem, m)
+
     if len(sample) > _SHAPE_ROWS:
-        few = at_most(np.arange(len(sample)), _SHAPE_ROWS, rng)
-        sample, m = sample.take(few), m[few]
-        task = task._replace(z=sample.z, w=w[few], folds=sample.rows.partition(_N_FOLDS, rng))
-    spread, log_spread = _fit_spread(task, m, warp.forward(sample.t) - m)
-    center = replace(center, spread=spread, narrowing=narrowing)
-    return center, sample.with_columns(np.column_stack([m, log_spread]))
+        kept = subsample(np.arange(len(sample)), _SHAPE_ROWS, rng)
+        sample, m = sample.take(kept), m[kept]
+        folds = sample.rows.cross_fitting_folds(_N_FOLDS, rng)
+        problem = replace(problem, z=problem.z[kept], y=problem.y[kept], w=w[kept], folds=folds)
+    scale = _fit_log_scale(problem, m, working_scale.forward(sample.t) - m)
+    if scale:
+        center = replace(center, log_scale=scale.function)
+    inputs = sample.inputs.with_center(m, scale.out_of_fold if scale else None)
+    nominal = sample.nominal_inputs[: inputs.covariates.shape[1]]
+    return CenterFit(center, replace(sample, inputs=inputs, nominal=nominal), error_ratio)
 
 
-def _narrowing(center: Center, task: RegressionProblem, m: np.ndarray) -> float:
+def _choose_working_scale(
+    sample: Sample, problem: RegressionProblem, rng: np.random.Generator
+) -> WorkingScale:
+    """The scale on which errors about a pilot fit are closest to normal, as in Box & Cox."""
+    candidates = candidate_scales(problem.y, problem.w)
+    if sample.support.is_finite:
+        return candidates[0]
+    rows = subsample(np.arange(len(sample)), _PILOT_ROWS, rng)
+    t, w = sample.t[rows], problem.w[rows]
+    folds = sample.rows.take(rows).cross_fitting_folds(_PILOT_FOLDS, rng)
+    pilot = replace(
+        problem, z=problem.z[rows], y=normal_scores(problem.y[rows], w), w=w, folds=folds
+    )
+    fits = _side_by_side([boost(pilot, **_PILOT_BOOSTING), additive(pilot)])
+    index = fits @ _blend(fits, pilot)
+    # On every scale, the location is taken to be some piecewise-linear curve in that index.
+    n_knots = int(np.clip(len(rows) // _ROWS_PER_LINK_KNOT, *_LINK_KNOTS))
+    hinges = np.abs(index[:, None] - np.quantile(index, np.linspace(0, 1, n_knots)))
+    design = np.sqrt(w)[:, None] * np.column_stack([hinges, np.ones(len(rows))])
+    scores = []
+    for scale in candidates:
+        y = np.sqrt(w) * scale.forward(t)
+        errors = y - design @ np.linalg.lstsq(design, y)[0]
+        scores.append(np.average(scale.log_slope(t), weights=w) - np.log(errors.std() + _MIN_SD))
+    scores[0] += _STRAIGHT_BONUS
+    return candidates[int(np.argmax(scores))]
+
+
+def _fit_location(
+    problem: RegressionProblem,
+    regressor: Any,
+    working_scale: WorkingScale,
+    domain: tuple[float, float],
+) -> tuple[Center, np.ndarray]:
+    """A centre of constant scale, and its location at each row out of fold."""
+    if regressor is None:
+        fits = _default_regressions(problem)
+    else:
+        fits = {"given": cross_fit_regressor(problem, regressor)}
+    out_of_fold = _side_by_side(list(fits.values()))
+    weights = _blend(out_of_fold, problem)
+    # A location beyond a bound would leave no mass on the support.
+    lower, upper = working_scale.forward(np.array(domain))
+    reach = _EXTRAPOLATION * np.ptp(problem.y)
+    limits = max(lower, problem.y.min() - reach), min(upper, problem.y.max() + reach)
+    used = {name: fits[name].function for name, weight in zip(fits, weights, strict=True) if weight}
+    center = Center(working_scale, used, weights[weights > 0], limits)
+    return center, (out_of_fold @ weights).clip(*limits)
+
+
+def _default_regressions(problem: RegressionProblem) -> dict[str, CrossFit]:
+    fits = {"trees": boost(problem, "Boosting trees"), "additive": additive(problem)}
+    if len(problem) <= _PROCESS_ROWS:
+        return fits | {"process": gaussian_process(problem)}
+    out_of_fold = _side_by_side(list(fits.values()))
+    network = perceptron(problem, problem.y - out_of_fold @ _blend(out_of_fold, problem))
+    return fits | {"network": network} if network else fits
+
+
+def _side_by_side(fits: list[CrossFit]) -> np.ndarray:
+    return np.column_stack([fit.out_of_fold for fit in fits])
+
+
+def _blend(out_of_fold: np.ndarray, problem: RegressionProblem) -> np.ndarray:
+    """Non-negative least squares, drawn towards an even blend; slight weights become zero."""
+    root, k = np.sqrt(problem.w), out_of_fold.shape[1]
+    design, y = out_of_fold * root[:, None], problem.y * root
+    pull = np.sqrt(_EVEN_BLEND_ROWS) * nnls(design, y)[1] / np.sqrt(len(y))
+    weights = nnls(np.vstack([design, pull * (np.eye(k) - 1 / k)]), np.r_[y, np.zeros(k)])[0]
+    kept = weights * (weights > _MIN_BLEND_SHARE * weights.sum())
+    return kept * weights.sum() / (kept.sum() or 1)
+
+
+def _error_ratio(center: Center, problem: RegressionProblem, m: np.ndarray) -> float:
     """The error of the folds' average on new rows, as a share of a single fold's.
 
     Leaving out one fold in K adds about h / (K - 1) to the squared error, where the leverage h
     is how far a row pulls its own prediction; averaging the folds takes that away again.
     """
-    few, k = slice(None, None, 1 + len(m) // 2000), len(task.folds)
-    errors, pulls = (task.y - m)[few], center.predict(task.z[few])[:, 0] - m[few]
-    leverage = np.sign(errors) @ pulls / (np.abs(errors).sum() + 1e-300) * k / (k - 1)
-    return float(1 + np.clip(leverage, 0, 1) / max(k - 1, 4)) ** -0.5
+    rows, k = thinning(len(m), _LEVERAGE_ROWS), len(problem.folds)
+    errors, pulls = problem.y[rows] - m[rows], center.location(problem.z[rows]) - m[rows]
+    leverage = np.sign(errors) @ pulls / (np.abs(errors).sum() + TINY) * k / (k - 1)
+    return float(1 + np.clip(leverage, 0, 1) / (max(k, _N_FOLDS) - 1)) ** -0.5
 
 
-def _working_scale(
-    sample: Sample, task: RegressionProblem, rng: np.random.Generator
-) -> WorkingScale:
-    """The warp under which errors about a pilot fit are closest to normal, as in Box & Cox."""
-    warps = candidate_warps(task.y, task.w)
-    if isinstance(sample.support, Lattice) and len(sample.support.values):
-        return warps[0]
-    few = at_most(np.arange(len(sample)), 3_000, rng)
-    pilot = sample.take(few)
-    folds, w = pilot.rows.partition(3, rng), task.w[few]
-    task = task._replace(z=pilot.z, y=normal_scores(task.y[few], w), w=w, folds=folds)
-    fits = np.column_stack([boost(task, rounds=60, learning_rate=0.25)[1], additive(task)[1]])
-    index = fits @ _blend(fits, task)
-    knots = np.quantile(index, np.linspace(0, 1, int(np.clip(len(few) // 30, 2, 12))))
-    design = np.sqrt(w)[:, None] * np.column_stack([np.abs(index[:, None] - knots), 1 + 0 * w])
-    scores = []
-    for warp in warps:
-        y = np.sqrt(w) * warp.forward(pilot.t)
-        errors = y - design @ np.linalg.lstsq(design, y)[0]
-        scores.append(np.average(warp.log_slope(pilot.t), weights=w) - np.log(errors.std() + 1e-9))
-    scores[0] += 0.02  # a bend must earn its place
-    return warps[int(np.argmax(scores))]
-
-
-def _default_learners(task: RegressionProblem) -> dict[str, CrossFit]:
-    fits = {"trees": boost(task, "Boosting trees"), "additive": additive(task)}
-    if len(task.y) <= _PROCESS_ROWS:
-        return fits | {"process": process(task)}
-    held_out = np.column_stack([predictions for _, predictions in fits.values()])
-    fit = network(task, task.y - held_out @ _blend(held_out, task))
-    return fits | {"network": fit} if fit else fits
-
-
-def _blend(held_out: np.ndarray, task: RegressionProblem) -> np.ndarray:
-    """Non-negative least squares, drawn towards an even blend by a few rows' worth."""
-    root, k = np.sqrt(task.w), held_out.shape[1]
-    design, y = held_out * root[:, None], task.y * root
-    pull = np.sqrt(10) * nnls(design, y)[1] / np.sqrt(len(y))
-    weights = nnls(np.vstack([design, pull * (np.eye(k) - 1 / k)]), np.r_[y, np.zeros(k)])[0]
-    kept = weights * (weights > 0.02 * weights.sum())
-    return kept * weights.sum() / (kept.sum() or 1)
-
-
-def _fit_spread(
-    task: RegressionProblem, m: np.ndarray, residuals: np.ndarray
-) -> tuple[RegressionFunction | None, np.ndarray]:
+def _fit_log_scale(
+    problem: RegressionProblem, m: np.ndarray, residuals: np.ndarray
+) -> CrossFit | None:
     """Boost the log of the mean absolute error, if that predicts held-out errors better."""
-    size = np.abs(residuals)
-    size = size / (np.average(size, weights=task.w) + 1e-300) + 1e-3
-    size = np.minimum(size, np.quantile(size, 0.995))
-    task = task._replace(z=np.column_stack([task.z, m]), y=size)
-    spread, logs = boost(
-        task,
-        objective="gamma",
-        rounds=150,
-        num_leaves=int(np.clip(len(m) // 300, 3, 24)),
-        min_data_in_leaf=int(np.clip(len(m) // 15, 2, 30)),
-        max_bin=31,
-        learning_rate=0.1,
+    n, size = len(m), np.abs(residuals)
+    size = size / (np.average(size, weights=problem.w) + TINY) + _MIN_RELATIVE_ERROR
+    size = np.minimum(size, np.quantile(size, _MAX_ERROR_LEVEL))
+    fit = boost(
+        replace(problem, z=np.column_stack([problem.z, m]), y=size),
+        num_leaves=int(np.clip(n // _ROWS_PER_SCALE_LEAF, *_SCALE_LEAVES)),
+        min_data_in_leaf=int(np.clip(n // _ROWS_PER_SCALE_LEAF_ROW, *_SCALE_LEAF_ROWS)),
+        **_SCALE_BOOSTING,
     )
-    gain = np.average(
-        np.log(size.mean()) + size / size.mean() - logs - size * np.exp(-logs), weights=task.w
-    )
-    return (spread, logs) if gain > 3 / len(m) else (None, np.zeros(len(m)))
-
-
-@stored("users-regressors")
-@dataclass(frozen=True)
-class Regressors:
-    """The average of the user's fitted regressors, which a model file cannot hold."""
-
-    models: list[Any]
-
-    def predict(self, z: np.ndarray) -> np.ndarray:
-        return np.mean([np.ravel(model.predict(z)) for model in self.models], axis=0)
-
-
-def _users(task: RegressionProblem, regressor: Any) -> CrossFit:
-    weighted = bool(np.ptp(task.w))
-    if weighted and not has_fit_parameter(regressor, "sample_weight"):
-        raise ValueError(f"`center`, a {type(regressor).__name__}, does not take case weights.")
-
-    def fit(fold: Split) -> RegressionFunction:
-        train = fold[0]
-        weights = {"sample_weight": task.w[train]} if weighted else {}
-        return clone(regressor).fit(task.z[train], task.y[train], **weights)
-
-    models = run(fit, task.folds, task.n_jobs, "Fitting the centre")
-    return Regressors(models), task.out_of_fold([Regressors([model]) for model in models])
+    # The gain in the log likelihood of an exponential law, over a constant mean.
+    logs = fit.out_of_fold
+    gains = np.log(size.mean()) + size / size.mean() - logs - size * np.exp(-logs)
+    return fit if np.average(gains, weights=problem.w) > _MIN_SCALE_GAIN / n else None

@@ -1,136 +1,104 @@
-"""Weighting models by their held-out scores."""
+"""Stacking: a mixture of members that share one centre."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
-from .._confidence_set import MIN_LOSS_ROWS, model_confidence_set
+from .._numerics import subsample
 from .._work import run
-from ..data import Rows, Sample, Split, Support
-from ..distribution import Law, Model, ResponseLaw, bounded, mix
+from ..data import Inputs, Split
+from ..distribution import Law, Model, mix
+from ..learners import Sample
 from ..storage import stored
-from ._members import Member, tested_rows
+from ._center import Center, fit_center
+from ._member import Member, prepare_trials
 from ._recalibration import Recalibrated, calibrating_power
+from ._weights import HeldOutScores, stack_weights
 
-_LEVELS = np.r_[0.001, 0.01, 0.04, np.linspace(0.1, 0.9, 9), 0.96, 0.99, 0.999][None]
-_LEAST_WEIGHT = 0.05
-
-
-class HeldOutScores(NamedTuple):
-    """For n rows and k models: (n, k, k) forms that give any mixture's CRPS, and (n, k) scores."""
-
-    forms: np.ndarray
-    likelihoods: np.ndarray
-    pits: np.ndarray
-
-    @classmethod
-    def of(cls, laws: Sequence[Law], support: Support, x: np.ndarray) -> "HeldOutScores":
-        blocks, x = [ResponseLaw(bounded(law, support), support) for law in laws], x[:, None]
-        grid = np.sort(np.hstack([x, *(block.quantile(_LEVELS) for block in blocks)]), axis=1)
-        middles = (grid[:, 1:] + grid[:, :-1]) / 2
-        errors = np.stack([block.cdf(middles) - (middles >= x) for block in blocks], axis=1)
-        forms = (errors * np.diff(grid)[:, None] / support.scale) @ errors.transpose(0, 2, 1)
-        logs = np.hstack([block.log_likelihood(x) for block in blocks])
-        return cls(forms, logs.clip(-1e3), np.hstack([block.cdf(x) for block in blocks]))
-
-    def scores(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's CRPS and log likelihood under a mixture."""
-        top = self.likelihoods.max(axis=1)
-        mixed = np.exp(self.likelihoods - top[:, None]) @ weights
-        return self.forms @ weights @ weights, top + np.log(mixed + 1e-6)
+# Tuned for speed.
+_N_FOLDS = 4
+_ENOUGH_HELD_OUT_ROWS = 1_500  # after this many, no further fold is tried
+_MAX_TEST_ROWS, _MAX_TRAINING_ROWS = 3_000, 20_000  # in one fold
 
 
-def stack_weights(evidence: HeldOutScores, rows: Rows, rng: np.random.Generator) -> np.ndarray:
-    """Fit a mixture of the models that the confidence set keeps, alone or paired with another."""
-    k, w = evidence.likelihoods.shape[1], rows.weights / rows.weights.sum()
-    unit = (w @ np.diagonal(evidence.forms, axis1=1, axis2=2)).min() + 1e-300
-    # The CRPS is robust, and sees location and spread. The log score also sees shape and tails,
-    # but needs more rows to be trusted.
-    trust = np.clip((rows.effective_size / 600) ** 2, 0.4, 5)
-
-    def losses(weights: np.ndarray) -> np.ndarray:
-        crps, log_likelihood = evidence.scores(weights)
-        return crps / unit - trust * log_likelihood
-
-    def optimum(kept: np.ndarray) -> np.ndarray:
-        spread = np.eye(k)[:, kept]
-        even = np.full(kept.sum(), 1 / kept.sum())
-        pull = 5 / rows.effective_size
-        found = minimize(
-            lambda v: 100 * (w @ losses(spread @ v.clip(0)) + pull * (v @ v)),
-            even,
-            method="SLSQP",
-            bounds=[(0, 1)] * len(even),
-            constraints={"type": "eq", "fun": lambda v: v.sum() - 1},
-        )
-        rounded = found.x.clip(0).round(3)
-        return spread @ (rounded / rounded.sum())
-
-    # A model that is worse alone can still add to another, so pairs stand as candidates too.
-    candidates = np.array([*np.eye(k), *((a + b) / 2 for a, b in combinations(np.eye(k), 2))])
-    terms = rows.independent_terms(np.column_stack([losses(c) for c in candidates]))
-    if len(terms) >= MIN_LOSS_ROWS:
-        candidates = candidates[model_confidence_set(terms, alpha=0.05, random_state=rng).keep]
-    weights = optimum(candidates.sum(axis=0) > 0)
-    slight = (weights > 0) & (weights < _LEAST_WEIGHT)
-    return optimum(weights >= _LEAST_WEIGHT) if slight.any() else weights
-
-
-@stored("stack")
+@stored("stack", version=2)
 @dataclass(frozen=True)
 class Stack:
-    """A mixture of models, and a table of every candidate's held-out scores and weight."""
+    """A recalibrated mixture of models, whose inputs include the centre's.
 
+    Attributes
+    ----------
+    power : by which the log-odds of the mixture's cdf are scaled.
+    report : a table of every member's held-out scores and weight.
+    """
+
+    center: Center
     models: list[Model]
     weights: np.ndarray
     power: float
     report: dict[str, list[Any]]
 
-    def law(self, z: np.ndarray) -> Law:
-        law = mix([model.law(z) for model in self.models], self.weights)
+    def law(self, inputs: Inputs) -> Law:
+        inputs = self.center.extend(inputs)
+        law = mix([model.law(inputs) for model in self.models], self.weights)
         return law if self.power == 1 else Recalibrated(law, self.power)
 
+    def details(self, names: list[str]) -> dict[str, Any]:
+        return {"centre": self.center.describe(), "members": self.report}
 
-def fit_stack(
-    members: list[Member],
-    sample: Sample,
-    splits: list[Split],
-    narrowing: float,
-    rng: np.random.Generator,
-    n_jobs: int | None,
-) -> Stack:
-    """Weigh the members on held-out rows, and fit those with any weight to all rows.
 
-    `narrowing` is the ratio of the centre's errors on new rows to those out of fold.
+@dataclass(frozen=True)
+class StackLearner:
+    """Fits a centre, weighs the members on held-out rows, and fits those with weight to all rows.
+
+    `regressor` is a scikit-learn regressor for the centre, or None for the default blend.
     """
-    support = sample.support
 
-    def attempt(split: Split) -> HeldOutScores:
-        laws = [member.trial(split) for member in members]
-        return HeldOutScores.of(laws, support, support.value(sample.t[split[1]]))
+    members: Sequence[Member]
+    regressor: Any = None
 
-    parts = run(attempt, splits, n_jobs, "Comparing members")
-    evidence = HeldOutScores(*map(np.concatenate, zip(*parts, strict=True)))
-    rows = sample.rows.take(tested_rows(splits))
-    weights, power = stack_weights(evidence, rows, rng), 1.0
-    if not support.has_masses:
-        power = (
-            calibrating_power(evidence.pits @ weights, rows.weights, rows.effective_size)
-            / narrowing
-        )
-    crps = np.diagonal(evidence.forms, axis1=1, axis2=2) * support.scale
-    report = {
-        "member": [member.name for member in members],
-        "held-out CRPS": np.average(crps, axis=0, weights=rows.weights).tolist(),
-        "held-out log score": np.average(
-            evidence.likelihoods, axis=0, weights=rows.weights
-        ).tolist(),
-        "weight": weights.tolist(),
-    }
-    chosen = [member for member, weight in zip(members, weights, strict=True) if weight]
-    models = run(lambda member: member.final(), chosen, n_jobs, "Fitting members")
-    return Stack(models, weights[weights > 0], power, report)
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Stack:
+        center, sample, error_ratio = fit_center(sample, self.regressor, rng)
+        members = [member for member in self.members if member.takes_part(sample)]
+        if not members:
+            raise ValueError("None of `members` takes part for this response and these inputs.")
+        splits = _held_out_splits(sample, rng)
+        held_out = np.concatenate([test for _, test in splits])
+        trials = prepare_trials(members, sample, center.working_scale, np.sort(held_out), rng)
+
+        def score(split: Split) -> HeldOutScores:
+            laws = [trial.held_out_law(split) for trial in trials]
+            return HeldOutScores.of(laws, sample.support, sample.observed[split[1]])
+
+        scores = HeldOutScores.concatenate(run(score, splits, "Comparing members"))
+        rows = sample.rows.take(held_out)
+        weights, power = stack_weights(scores, rows, rng), 1.0
+        if not sample.support.has_masses:
+            power = calibrating_power(scores.pits @ weights, rows.weights, rows.effective_size)
+            power /= error_ratio
+
+        def mean(values: np.ndarray) -> list[float]:
+            return np.average(values, axis=0, weights=rows.weights).tolist()
+
+        report = {
+            "member": [member.name for member in members],
+            "held-out CRPS": mean(scores.crps * sample.support.scale),
+            "held-out log score": mean(scores.log_likelihoods),
+            "weight": weights.tolist(),
+        }
+        chosen = [trial for trial, weight in zip(trials, weights, strict=True) if weight]
+        models = run(lambda trial: trial.final_model(), chosen, "Fitting members")
+        return Stack(center, models, weights[weights > 0], power, report)
+
+
+def _held_out_splits(sample: Sample, rng: np.random.Generator) -> list[Split]:
+    """As many folds as it takes to hold out enough rows, and no row twice; the latest first."""
+    splits, taken = [], np.zeros(len(sample), dtype=bool)
+    for train, test in reversed(sample.rows.folds(_N_FOLDS, rng)):
+        test = subsample(test[~taken[test]], _MAX_TEST_ROWS, rng)
+        if len(test) and taken.sum() < _ENOUGH_HELD_OUT_ROWS:
+            splits.append((subsample(train, _MAX_TRAINING_ROWS, rng), test))
+            taken[test] = True
+    return splits

@@ -6,8 +6,14 @@ import numpy as np
 
 from ..storage import stored
 
+# The candidates' units, in robust standard deviations. Tuned on the benchmark tables.
+_SYMMETRIC_UNITS = (30.0, 2.0)  # anchored at the median; the first is nearly straight
+_RIGHT_SKEWED_UNITS = (1.0, 0.3, 0.1)  # anchored that far below the data
+_LEFT_SKEWED_UNIT = 0.3  # and above them
+_EXTREMES = (0.001, 0.999)  # the quantiles at which the data are taken to end
 
-@stored("warp")
+
+@stored("working-scale")
 @dataclass(frozen=True)
 class WorkingScale:
     """The map asinh((t - anchor) / unit), standardised: straight near the anchor, log far off.
@@ -22,35 +28,37 @@ class WorkingScale:
     mean: float = 0.0
     sd: float = 1.0
 
-    def _run(self, t: np.ndarray) -> np.ndarray:
-        """The inverse of the slope, within the limits."""
+    def _inverse_slope(self, t: np.ndarray) -> np.ndarray:
+        """Valid within the limits."""
         return np.sqrt((t - self.anchor) ** 2 + self.unit**2) * self.sd
 
     def forward(self, t: np.ndarray) -> np.ndarray:
         inside = np.clip(t, *self.limits)
         curve = (np.arcsinh((inside - self.anchor) / self.unit) - self.mean) / self.sd
-        return curve + (t - inside) / self._run(inside)
+        return curve + (t - inside) / self._inverse_slope(inside)
 
     def log_slope(self, t: np.ndarray) -> np.ndarray:
-        return -np.log(self._run(np.clip(t, *self.limits)))
+        return -np.log(self._inverse_slope(np.clip(t, *self.limits)))
 
     def inverse(self, y: np.ndarray) -> np.ndarray:
         inside = np.clip(y, *self.forward(np.array(self.limits)))
         t = self.anchor + self.unit * np.sinh(inside * self.sd + self.mean)
-        return t + (y - inside) * self._run(t)
+        return t + (y - inside) * self._inverse_slope(t)
 
 
-def candidate_warps(t: np.ndarray, w: np.ndarray) -> list[WorkingScale]:
+def candidate_scales(t: np.ndarray, w: np.ndarray) -> list[WorkingScale]:
     """A nearly straight map; then maps that pull in both tails, the upper one, or the lower."""
-    low, middle, high = np.quantile(t, [0.001, 0.5, 0.999])
-    shapes = [(middle, 30.0), (middle, 2.0)]
-    shapes += [(low - unit, unit) for unit in (1.0, 0.3, 0.1)] + [(high + 0.3, 0.3)]
-    warps = []
+    median, low, high = np.quantile(t, [0.5, *_EXTREMES])
+    shapes = [
+        *((median, unit) for unit in _SYMMETRIC_UNITS),
+        *((low - unit, unit) for unit in _RIGHT_SKEWED_UNITS),
+        (high + _LEFT_SKEWED_UNIT, _LEFT_SKEWED_UNIT),
+    ]
+    scales = []
     for anchor, unit in shapes:
         raw = WorkingScale(anchor, unit, (t.min(), t.max()))
         y = raw.forward(t)
         mean = np.average(y, weights=w)
-        warps.append(
-            replace(raw, mean=mean, sd=np.average((y - mean) ** 2, weights=w) ** 0.5 or 1.0)
-        )
-    return warps
+        sd = np.average((y - mean) ** 2, weights=w) ** 0.5
+        scales.append(replace(raw, mean=mean, sd=sd or 1.0))
+    return scales

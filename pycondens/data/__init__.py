@@ -1,40 +1,42 @@
-"""From users' tables to numbers: column types, factor coding, supports and margins."""
+"""From users' tables to numbers: column types, the coding of covariates, and splits of rows."""
 
+from ._column import Column, decode_column
 from ._covariates import CodingOptions, Covariates, fit_covariates
-from ._margin import Margin
-from ._missing import draw_donors, plausible_rows
-from ._ranks import Ranks, midranks, normal_scores
-from ._response import Response, infer_response, jitter, response_column, robust_scale
-from ._sample import Rows, Sample, Split, at_most, middle
+from ._frames import as_frame, response_frame, with_columns_of
+from ._inputs import Inputs, Part
+from ._missing import POOL_CONSTANTS, draw_donors, hot_deck
+from ._observed import Observed
+from ._r_tables import decode_r_column, decode_r_table, from_rpy2
+from ._ranks import Ranks, midranks, normal_scores, robust_scale
+from ._rows import Rows, Split
 from ._screen import content_order
-from ._support import Continuous, Lattice, Support
-from ._table import Column, as_frame, as_series
+from ._training import TrainingTable, TypedColumns
 
 __all__ = [
+    "POOL_CONSTANTS",
     "CodingOptions",
     "Column",
-    "Continuous",
     "Covariates",
-    "Lattice",
-    "Margin",
+    "Inputs",
+    "Observed",
+    "Part",
     "Ranks",
-    "Response",
     "Rows",
-    "Sample",
     "Split",
-    "Support",
+    "TrainingTable",
+    "TypedColumns",
     "as_frame",
-    "as_series",
-    "at_most",
     "content_order",
+    "decode_column",
+    "decode_r_column",
+    "decode_r_table",
     "draw_donors",
     "fit_covariates",
-    "infer_response",
-    "jitter",
-    "middle",
+    "from_rpy2",
+    "hot_deck",
     "midranks",
     "normal_scores",
-    "plausible_rows",
-    "response_column",
+    "response_frame",
     "robust_scale",
+    "with_columns_of",
 ]

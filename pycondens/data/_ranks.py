@@ -1,4 +1,4 @@
-"""Covariates on the unit interval."""
+"""Ranks, normal scores and robust scales."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,18 @@ from scipy.special import ndtr, ndtri
 
 from ..storage import stored
 
-_LEVELS = ndtr(np.linspace(-4, 4, 257))
+_NORMAL_IQR = 1.349  # Derived: the interquartile range of the standard normal law.
+_EDGE = 1e-9  # Tuned: ranks stay this far inside (0, 1), so normal scores stay within ±6.
+_KNOT_LEVELS = ndtr(np.linspace(-4, 4, 257))  # Tuned for size: where a cdf is tabulated.
+
+
+def robust_scale(x: np.ndarray) -> tuple[float, float]:
+    """The median, and a positive scale that is the standard deviation of normal data."""
+    low, median, high = np.quantile(x, [0.25, 0.5, 0.75])
+    if high > low:
+        return median, (high - low) / _NORMAL_IQR
+    distances = np.abs(x[x != median] - median)
+    return median, float(np.median(distances)) if len(distances) else 1.0
 
 
 def midranks(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -19,7 +30,7 @@ def midranks(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def normal_scores(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The standard normal quantiles of `midranks`."""
-    return ndtri(midranks(x, weights).clip(1e-9, 1 - 1e-9))
+    return ndtri(midranks(x, weights).clip(_EDGE, 1 - _EDGE))
 
 
 @stored("ranks")
@@ -41,10 +52,10 @@ class Ranks:
                 values, counts = np.unique(column, return_counts=True)
                 masses = counts / len(column)
             upper = np.cumsum(masses)
-            kept = np.searchsorted(upper, _LEVELS)
+            kept = np.searchsorted(upper, _KNOT_LEVELS)
             kept = np.unique(np.r_[0, kept, len(values) - 1].clip(0, len(values) - 1))
             knots.append(values[kept])
-            levels.append((upper - masses / 2)[kept].clip(1e-9, 1 - 1e-9))
+            levels.append((upper - masses / 2)[kept].clip(_EDGE, 1 - _EDGE))
         return cls(knots, levels)
 
     def pseudo_observations(self, z: np.ndarray) -> np.ndarray:

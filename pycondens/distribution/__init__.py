@@ -1,28 +1,53 @@
-"""Every question one can ask of a prediction, written once for all estimators."""
+"""Supports, margins and laws, and every question that one can ask of a prediction."""
 
+from ._continuous import Continuous
 from ._distribution import Distribution
 from ._joint import JointDistribution
-from ._laws import Law, LocationScale, Map, Mapped, Mixture, Model, Truncated, mass_between, mix
-from ._predictor import MarginalModel, MarginLaw, Predictor, bounded
+from ._lattice import FiniteSet
+from ._laws import (
+    Law,
+    LocationScale,
+    Map,
+    Mapped,
+    Mixture,
+    Model,
+    Truncated,
+    bounded,
+    details_of,
+    mix,
+)
+from ._margin import Margin, MarginalModel, MarginLaw
+from ._prediction import Prediction
+from ._predictor import Predictor
+from ._response import Response, infer_response, response_column
 from ._response_law import ResponseLaw
+from ._support import Support
 from ._table import Table
 
 __all__ = [
+    "Continuous",
     "Distribution",
+    "FiniteSet",
     "JointDistribution",
     "Law",
     "LocationScale",
     "Map",
     "Mapped",
+    "Margin",
     "MarginLaw",
     "MarginalModel",
     "Mixture",
     "Model",
+    "Prediction",
     "Predictor",
+    "Response",
     "ResponseLaw",
+    "Support",
     "Table",
     "Truncated",
     "bounded",
-    "mass_between",
+    "details_of",
+    "infer_response",
     "mix",
+    "response_column",
 ]

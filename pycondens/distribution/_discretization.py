@@ -1,4 +1,4 @@
-"""Laws cut into small cells of known mass, from which integrals are read."""
+"""Laws cut into small bins of known mass, from which integrals are read."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,30 +6,34 @@ from functools import cached_property
 import numpy as np
 
 from .._compiled import compiled, dense
+from .._numerics import TINY
 from .._spline import end_slopes
-from ..data import Support
 from ._laws import Law
+from ._support import Support
+
+_MAX_LEAN = 0.25  # Tuned by judgement: a bin's mean stays in the middle half of it.
 
 
 @compiled
-def _centres(
+def _means(
     knots: np.ndarray, levels: np.ndarray, least: np.ndarray, greatest: np.ndarray
 ) -> np.ndarray:
-    """The mean of each cell, which leans towards its denser end."""
+    """The mean of each bin, which leans towards its denser end."""
     out = np.empty((len(levels), levels.shape[1] - 1))
     for i in range(len(levels)):
         row = i if len(knots) > 1 else 0
         t, p = knots[row], levels[i]
         for j in range(out.shape[1]):
             left, right = end_slopes(t, p, j)
-            lean = 0.5 + min(max((right - left) / 12.0, -0.25), 0.25)
+            # A linear density from `left` to `right` has its mean at ½ + (right − left) / 12.
+            lean = 0.5 + min(max((right - left) / 12.0, -_MAX_LEAN), _MAX_LEAN)
             out[i, j] = least[row, j] + lean * (greatest[row, j] - least[row, j])
     return out
 
 
 @compiled
 def _excess(
-    least: np.ndarray, greatest: np.ndarray, centres: np.ndarray, masses: np.ndarray, x: np.ndarray
+    least: np.ndarray, greatest: np.ndarray, means: np.ndarray, masses: np.ndarray, x: np.ndarray
 ) -> np.ndarray:
     out = np.empty(x.shape)
     for i in range(x.shape[0]):
@@ -41,21 +45,21 @@ def _excess(
                 if b < x[i, k]:
                     break
                 if a >= x[i, k]:
-                    total += masses[i, j] * (centres[i, j] - x[i, k])
+                    total += masses[i, j] * (means[i, j] - x[i, k])
                 else:
-                    total += masses[i, j] * (centres[i, j] - a) * ((b - x[i, k]) / (b - a)) ** 2
+                    total += masses[i, j] * (means[i, j] - a) * ((b - x[i, k]) / (b - a)) ** 2
             out[i, k] = total
     return out
 
 
 @dataclass(frozen=True)
 class Discretization:
-    """Consecutive cells that hold each row's law.
+    """Consecutive bins that hold each row's law.
 
     Attributes
     ----------
-    knots, levels : the cells' ends on the line, (n, K) or (1, K), and the (n, K) cdf there.
-    least, greatest : the range of response values in each cell; one value for a mass.
+    knots, levels : the bins' ends on the latent scale, (n, K) or (1, K), and the (n, K) cdf there.
+    least, greatest : the range of response values in each bin; one value for a mass.
     """
 
     knots: np.ndarray
@@ -71,35 +75,35 @@ class Discretization:
             levels = law.cdf(knots)
         levels = np.array(levels, order="C")
         levels[:, 0], levels[:, -1] = 0.0, 1.0
-        return cls(dense(knots), levels, *map(dense, support.cell_values(knots)))
+        return cls(dense(knots), levels, *map(dense, support.bin_values(knots)))
 
     @cached_property
     def masses(self) -> np.ndarray:
         return np.maximum(np.diff(self.levels, axis=1), 0.0)
 
     @cached_property
-    def centres(self) -> np.ndarray:
-        return _centres(self.knots, self.levels, self.least, self.greatest)
+    def means(self) -> np.ndarray:
+        return _means(self.knots, self.levels, self.least, self.greatest)
 
     def mean(self) -> np.ndarray:
-        return np.einsum("ij,ij->i", self.masses, self.centres)
+        return np.einsum("ij,ij->i", self.masses, self.means)
 
     def std(self) -> np.ndarray:
-        unit = self.greatest[:, -1:] - self.least[:, :1] + 1e-300  # squares must not overflow
-        between = ((self.centres - self.mean()[:, None]) / unit) ** 2
-        within = ((self.greatest - self.least) / unit) ** 2 / 12
+        unit = self.greatest[:, -1:] - self.least[:, :1] + TINY  # squares must not overflow
+        between = ((self.means - self.mean()[:, None]) / unit) ** 2
+        within = ((self.greatest - self.least) / unit) ** 2 / 12  # a uniform law's variance
         return np.sqrt(np.einsum("ij,ij->i", self.masses, between + within)) * unit[:, 0]
 
     def excess(self, x: np.ndarray) -> np.ndarray:
         """E max(X - x, 0)."""
         x = dense(np.broadcast_to(x, (len(self.levels), x.shape[1])))
-        return _excess(self.least, self.greatest, self.centres, self.masses, x)
+        return _excess(self.least, self.greatest, self.means, self.masses, x)
 
     def crps(self, x: np.ndarray) -> np.ndarray:
         """E|X - x| - E|X - X'| / 2 (Gneiting & Raftery 2007)."""
         mean = self.mean()[:, None]
-        between = (self.levels[:, 1:] + self.levels[:, :-1] - 1) * (self.centres - mean)
-        within = self.masses * (self.greatest - self.least) / 6
+        between = (self.levels[:, 1:] + self.levels[:, :-1] - 1) * (self.means - mean)
+        within = self.masses * (self.greatest - self.least) / 6  # half its E|X - X'|
         spread = np.einsum("ij,ij->i", self.masses, between + within)[:, None]
         finite = np.where(np.isfinite(x), x, 0.0)
         score = np.maximum(2 * self.excess(finite) - (mean - finite) - spread, 0.0)

@@ -1,8 +1,8 @@
 """The predicted distribution of one response."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,19 +15,25 @@ from .._checks import (
     check_probabilities,
     generator,
 )
-from .._work import row_blocks, serial_blas, stream
-from ..data import Response
+from .._work import row_blocks, stream, workers
+from ..data import Inputs, Observed
+from ..plot import MAX_CURVES, density_chart
 from ._laws import Law
-from ._predictor import Calibration
+from ._prediction import BLOCK_ROWS, KEPT_BLOCKS, Prediction
+from ._predictor import N_IMPUTATIONS, Calibration
+from ._regions import LEVEL_MARGIN
+from ._response import Response
 from ._response_law import ResponseLaw
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-BLOCK_ROWS = 2048
-_BLOCK_VALUES = 2**21  # the most answers to work on at once
-_COSTLY_SHARE = 16  # a costly row counts as this many
-_KEPT_BLOCKS = 4  # a distribution this small remembers its laws
+_BLOCK_VALUES = 2**21  # Tuned for memory: the most answers to work on at once.
+_QUADRATURE_LEVELS = (np.arange(200) + 0.5) / 200  # Tuned for speed: the midpoint rule.
+_WHOLE_SUPPORT = 1 - 1e-8  # Derived: beyond this level, a law's knots cannot resolve a region.
+
+# What to ask of a block's laws, given its values or levels.
+Question: TypeAlias = Callable[[ResponseLaw, Any], np.ndarray]
 
 
 class Source(Protocol):
@@ -39,19 +45,12 @@ class Source(Protocol):
     @property
     def calibration(self) -> Calibration | None: ...
 
-    def is_costly(self, z: np.ndarray) -> np.ndarray: ...
+    def is_costly(self, inputs: Inputs) -> np.ndarray: ...
 
-    def law(self, z: np.ndarray) -> Law: ...
-
-
-def select_rows(n_rows: int, rows: Any) -> np.ndarray:
-    """Positions for an index, a slice, a list of indices or a mask."""
-    if isinstance(rows, slice):
-        return np.arange(*rows.indices(n_rows))
-    return np.atleast_1d(np.arange(n_rows)[rows if np.size(rows) else []])
+    def law(self, inputs: Inputs) -> Law: ...
 
 
-class Distribution:
+class Distribution(Prediction):
     """One predicted distribution per row, as returned by ``predict_distribution``.
 
     Methods that take response values `x` accept a scalar or an ``(n,)`` array, which pairs with
@@ -71,29 +70,29 @@ class Distribution:
     array([0.25, 0.25, 0.25, 0.25])
     """
 
-    def __init__(self, source: Source, z: np.ndarray, n_jobs: int | None = None) -> None:
-        self._source, self._z, self._n_jobs = source, z, n_jobs
+    def __init__(self, source: Source, inputs: Inputs, n_jobs: int | None = None) -> None:
+        super().__init__(inputs, n_jobs)
+        self._source = source
         self._laws: dict[int, Law] = {}
+
+    def _at_inputs(self, inputs: Inputs) -> "Distribution":
+        return Distribution(self._source, inputs, self._n_jobs)
 
     @property
     def response(self) -> Response:
         """The response's name, type and support."""
         return self._source.response
 
-    def __len__(self) -> int:
-        return len(self._z)
+    @property
+    def responses(self) -> list[Response]:
+        return [self.response]
 
-    def __getitem__(self, rows: Any) -> "Distribution":
-        return Distribution(self._source, self._z[select_rows(len(self), rows)], self._n_jobs)
+    def marginals(self) -> list["Distribution"]:
+        return [self]
 
     def __repr__(self) -> str:
         name, kind = self.response.column.name, self.response.describe()
-        return f"<Distribution of {name} ({kind}) for {len(self):,} row{'s' * (len(self) != 1)}>"
-
-    def batches(self) -> Iterator[tuple[slice, "Distribution"]]:
-        """Cut the rows into parts that can answer several questions for the cost of one."""
-        for rows in row_blocks(len(self), BLOCK_ROWS * (_KEPT_BLOCKS - 1)):
-            yield rows, self[rows]
+        return f"<Distribution of {name} ({kind}) for {self._count_rows()}>"
 
     def logpdf(self, x: ArrayLike) -> np.ndarray:
         """The log density of the continuous part."""
@@ -109,7 +108,18 @@ class Distribution:
 
     def log_likelihood(self, x: ArrayLike) -> np.ndarray:
         """The log of `pmf` where `x` can carry mass, and of `pdf` elsewhere."""
-        return self._at(x, ResponseLaw.log_likelihood)
+        return self._at(x, lambda block, values: block.log_likelihood(Observed.exactly(values)))
+
+    def log_likelihood_of(self, observed: Observed) -> np.ndarray:
+        self._check_present(observed.lower)
+        return self._on_grid(observed[..., 0], ResponseLaw.log_likelihood)
+
+    def expected_likelihood(self, random_state: Any = None) -> np.ndarray:
+        means = np.empty(len(self))
+        for rows, part in self.batches():
+            x = Observed.exactly(part.invert(_QUADRATURE_LEVELS[None])[..., None])
+            means[rows] = np.exp(part.log_likelihood_of(x)).mean(axis=1)
+        return means
 
     def cdf(self, x: ArrayLike) -> np.ndarray:
         """The probability of `x` or less."""
@@ -121,7 +131,7 @@ class Distribution:
 
     def crps(self, x: ArrayLike) -> np.ndarray:
         """The continuous ranked probability score of the outcome `x`; lower is better."""
-        return self._at(x, lambda block, values: block.cells.crps(values))
+        return self._at(x, lambda block, values: block.bins.crps(values))
 
     def quantile(self, p: ArrayLike) -> np.ndarray:
         """The least value whose cdf reaches `p`: ``(n,)``, or ``(n, k)`` for k levels."""
@@ -138,11 +148,11 @@ class Distribution:
 
     def mean(self) -> np.ndarray:
         """The mean; for ordered levels, that of their codes 0, 1, ..."""
-        return self._per_row(lambda block: block.cells.mean())
+        return self._per_row(lambda block: block.bins.mean())
 
     def std(self) -> np.ndarray:
         """The standard deviation."""
-        return self._per_row(lambda block: block.cells.std())
+        return self._per_row(lambda block: block.bins.std())
 
     def mode(self) -> np.ndarray:
         """The likeliest value: the continuous part's, unless an atom holds half the mass."""
@@ -165,17 +175,20 @@ class Distribution:
         if calibration := self._source.calibration:
             level = calibration.adjust(calibration.regions, level)
         support = self.response.support
-        regions = [np.array([[support.lower, support.upper]]) for _ in range(len(self))]
-        if level < 1 - 1e-8:
-            for rows, found in self._each(lambda block, _: block.profile.regions(level)):
-                for row, region in zip(rows, found, strict=True):
-                    regions[row] = region
+        if level >= _WHOLE_SUPPORT:
+            whole = np.tile([[support.lower, support.upper]], (len(self), 1, 1))
+            return list(self.response.label(whole))
+        regions = np.empty(len(self), dtype=object)
+        self._fill(regions, lambda block, _: np.fromiter(block.profile.regions(level), object))
         return [self.response.label(region) for region in regions]
 
     def sample(self, size: int = 1, random_state: Any = None) -> np.ndarray:
         """Draw `size` values for each row, as ``(n, size)``, in the response's own type."""
+        return self.response.label(self.draw(size, random_state)[..., 0])
+
+    def draw(self, size: int, random_state: Any = None) -> np.ndarray:
         self._check_size(check_count("size", size))
-        return self.response.label(self.invert(generator(random_state).random((len(self), size))))
+        return self.invert(generator(random_state).random((len(self), size)))[..., None]
 
     def invert(self, p: np.ndarray) -> np.ndarray:
         """Quantiles at ``(n, k)`` levels that differ by row, as plain numbers."""
@@ -192,15 +205,14 @@ class Distribution:
     def conformal_scores(self, x: ArrayLike) -> Calibration:
         """Find the levels at which the outcomes `x` enter `interval` and `hdr`."""
         below, upto = self._steps(x).T
-        intervals = np.clip(np.maximum(2 * below - 1, 1 - 2 * upto) + 1e-9, 1e-9, 1)
+        intervals = np.clip(np.maximum(2 * below - 1, 1 - 2 * upto) + LEVEL_MARGIN, LEVEL_MARGIN, 1)
         regions = self._at(x, lambda block, v: block.profile.entry_level(v[:, 0])[:, None])
         return Calibration(np.sort(intervals), np.sort(regions))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the density, or the masses, of the first few rows."""
-        from ._plot import plot_laws
-
-        return plot_laws(self, ax)
+        shown = self[:MAX_CURVES]
+        return density_chart(shown, [f"row {row}" for row in range(len(shown))]).draw(ax)
 
     def _steps(self, x: ArrayLike) -> np.ndarray:
         """The cdf just below and at one outcome per row, as (n, 2)."""
@@ -208,65 +220,65 @@ class Distribution:
             raise ValueError(f"`x` must hold one outcome per row, not shape {np.shape(x)}.")
         return np.column_stack([self._at(x, ResponseLaw.below), self._at(x, ResponseLaw.cdf)])
 
-    def _at(self, x: ArrayLike, ask: Callable[[ResponseLaw, np.ndarray], np.ndarray]) -> np.ndarray:
+    def _at(self, x: ArrayLike, ask: Question) -> np.ndarray:
         values, n = self.response.numbers(x), len(self)
         if values.ndim > 2 or (values.ndim > 0 and len(values) not in (1, n)):
             raise ValueError(
                 f"`x` must be a scalar, one value for each of the {n} rows, or a grid of shape "
                 f"(1, k) or ({n}, k), not shape {values.shape}. For a grid, pass x[None, :]."
             )
-        if np.isnan(values).any():
-            raise ValueError(f"`x` holds a missing value of {self.response.column.name!r}.")
+        self._check_present(values)
         if values.ndim == 2:
             return self._on_grid(values, ask)
         return self._on_grid(np.broadcast_to(values, n)[:, None], ask)[:, 0]
 
-    def _at_levels(
-        self, p: np.ndarray, ask: Callable[[ResponseLaw, np.ndarray], np.ndarray]
-    ) -> np.ndarray:
+    def _at_levels(self, p: np.ndarray, ask: Question) -> np.ndarray:
         answers = self._on_grid(p.reshape(1, -1), ask)
         return answers if p.ndim else answers[:, 0]
 
     def _per_row(self, ask: Callable[[ResponseLaw], np.ndarray]) -> np.ndarray:
         return self._on_grid(np.empty((1, 1)), lambda block, _: ask(block)[:, None])[:, 0]
 
+    def _check_present(self, x: np.ndarray) -> None:
+        if np.isnan(x).any():
+            raise ValueError(f"`x` holds a missing value of {self.response.column.name!r}.")
+
     def _check_size(self, width: int) -> None:
         check_limit("Rows times values", len(self) * width, MAX_RESULT_SIZE, "Ask in parts.")
 
-    def _on_grid(
-        self, grid: np.ndarray, ask: Callable[[ResponseLaw, np.ndarray], np.ndarray]
-    ) -> np.ndarray:
-        self._check_size(grid.shape[1])
-        out = np.empty((len(self), grid.shape[1]))
+    def _on_grid(self, grid: np.ndarray | Observed, ask: Question) -> np.ndarray:
+        """Answer for each entry of a grid of shape (n, k) or (1, k)."""
+        height, width = grid.shape
+        self._check_size(width)
 
         def answer(block: ResponseLaw, rows: np.ndarray) -> np.ndarray:
-            values = grid if len(grid) == 1 else grid[rows]
-            parts = row_blocks(grid.shape[1], max(1, _BLOCK_VALUES // len(rows)))
+            values = grid if height == 1 else grid[rows]
+            parts = row_blocks(width, max(1, _BLOCK_VALUES // len(rows)))
             return np.hstack([ask(block, values[:, part]) for part in parts])
 
+        out = np.empty((len(self), width))
         if out.size:
-            for rows, answers in self._each(answer):
-                out[rows] = answers
+            self._fill(out, answer)
         return out
 
     @cached_property
     def _blocks(self) -> list[np.ndarray]:
-        costly = self._source.is_costly(self._z)
-        kinds = (~costly, BLOCK_ROWS), (costly, max(1, BLOCK_ROWS // _COSTLY_SHARE))
+        costly = self._source.is_costly(self._inputs)
+        kinds = (~costly, BLOCK_ROWS), (costly, max(1, BLOCK_ROWS // N_IMPUTATIONS))
         groups = [(np.flatnonzero(mask), size) for mask, size in kinds]
         return [rows[part] for rows, size in groups for part in row_blocks(len(rows), size)]
 
-    def _each(
-        self, ask: Callable[[ResponseLaw, np.ndarray], Any]
-    ) -> Iterator[tuple[np.ndarray, Any]]:
+    def _fill(self, out: np.ndarray, ask: Question) -> None:
+        """Set ``out[rows]`` to ``ask(their laws, rows)``, for each block of rows."""
         blocks = self._blocks
 
-        def task(number: int) -> Any:
-            law = self._laws.get(number) or self._source.law(self._z[blocks[number]])
-            if len(blocks) <= _KEPT_BLOCKS:
+        def task(number: int) -> np.ndarray:
+            law = self._laws.get(number) or self._source.law(self._inputs[blocks[number]])
+            if len(blocks) <= KEPT_BLOCKS:
                 self._laws[number] = law
             return ask(ResponseLaw(law, self.response.support), blocks[number])
 
-        with serial_blas():
-            answers = stream(task, range(len(blocks)), self._n_jobs, "Predicting")
-            yield from zip(blocks, answers, strict=True)
+        with workers(self._n_jobs):
+            answers = stream(task, range(len(blocks)), "Predicting")
+            for rows, answer in zip(blocks, answers, strict=True):
+                out[rows] = answer

@@ -1,47 +1,52 @@
 """The predicted distribution of several responses, by the chain rule."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import qmc
 
 from .._checks import MAX_RESULT_SIZE, check_count, check_limit, generator
 from .._work import row_blocks
-from ..data import Response, middle
-from ._distribution import Distribution, select_rows
+from ..data import Inputs, Observed
+from ..plot import contour_chart
+from ._distribution import Distribution, Source
 from ._laws import Law, Mixture
+from ._prediction import Prediction
 from ._predictor import Predictor
+from ._response import Response
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_N_PATHS = 64
+# Tuned for speed and memory.
+_N_PATHS = 64  # values of the earlier responses over which a later one's law is averaged
+_BLOCK_DRAWS = 100_000
+_MONTE_CARLO_DRAWS = 2**17  # for `expected_likelihood`, over all rows
 
 
-def _extend(z: np.ndarray, link: Predictor, x: np.ndarray) -> np.ndarray:
-    """Add a response to the covariates, for the next link of the chain."""
-    return np.column_stack([z, middle(link.response.support, x).clip(-1e12, 1e12)])
+def _repeated(inputs: Inputs, times: int) -> Inputs:
+    return inputs if times == 1 else inputs[np.repeat(np.arange(len(inputs)), times)]
 
 
-def _walk(
-    links: Sequence[Predictor], z: np.ndarray, p: np.ndarray, n_jobs: int | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Turn (n, k, d) levels into responses; also return the (n·k) rows that they extend."""
+def _inverse_rosenblatt(
+    links: Sequence[Predictor], inputs: Inputs, p: np.ndarray, n_jobs: int | None = None
+) -> tuple[np.ndarray, Inputs]:
+    """Turn (n, k, d) levels into responses; also return the n·k inputs that they extend."""
     n, k, _ = p.shape
     x = np.empty(p.shape)
     for j, link in enumerate(links):
-        levels = p[:, :, j].reshape(len(z), -1)
-        x[:, :, j] = Distribution(link, z, n_jobs).invert(levels).reshape(n, k)
-        z = _extend(z if j else np.repeat(z, k, axis=0), link, x[:, :, j].ravel())
-    return x, z
+        levels = p[:, :, j].reshape(len(inputs), -1)
+        x[:, :, j] = Distribution(link, inputs, n_jobs).invert(levels).reshape(n, k)
+        inputs = inputs if j else _repeated(inputs, k)  # the paths part after the first response
+        inputs = inputs.with_previous(link.response.support.midpoint(x[:, :, j].ravel()))
+    return x, inputs
 
 
 @dataclass(frozen=True)
-class _Marginal:
+class _LastMarginal:
     """The last link's law, averaged over evenly spread paths through the earlier ones."""
 
     links: Sequence[Predictor]
@@ -51,19 +56,18 @@ class _Marginal:
     def response(self) -> Response:
         return self.links[-1].response
 
-    def is_costly(self, z: np.ndarray) -> np.ndarray:
-        return np.ones(len(z), dtype=bool)
+    def is_costly(self, inputs: Inputs) -> np.ndarray:
+        return np.ones(len(inputs), dtype=bool)
 
-    def law(self, z: np.ndarray) -> Law:
+    def law(self, inputs: Inputs) -> Law:
         *earlier, last = self.links
         p = qmc.Sobol(len(earlier), scramble=False).random(_N_PATHS) + 0.5 / _N_PATHS
-        _, paths = _walk(earlier, z, np.broadcast_to(p, (len(z), *p.shape)))
-        return Mixture(
-            [last.law(paths[k::_N_PATHS]) for k in range(_N_PATHS)], [1 / _N_PATHS] * _N_PATHS
-        )
+        _, paths = _inverse_rosenblatt(earlier, inputs, np.broadcast_to(p, (len(inputs), *p.shape)))
+        laws = [last.law(paths[k::_N_PATHS]) for k in range(_N_PATHS)]
+        return Mixture(laws, [1 / _N_PATHS] * _N_PATHS)
 
 
-class JointDistribution:
+class JointDistribution(Prediction):
     """One predicted distribution of d responses per row.
 
     Methods that take response values accept ``(n, d)``, or ``(d,)`` for all rows, and match a
@@ -71,43 +75,36 @@ class JointDistribution:
     """
 
     def __init__(
-        self, links: Sequence[Predictor], z: np.ndarray, n_jobs: int | None = None
+        self, links: Sequence[Predictor], inputs: Inputs, n_jobs: int | None = None
     ) -> None:
-        self._links, self._z, self._n_jobs = links, z, n_jobs
+        super().__init__(inputs, n_jobs)
+        self._links = links
+
+    def _at_inputs(self, inputs: Inputs) -> "JointDistribution":
+        return JointDistribution(self._links, inputs, self._n_jobs)
 
     @property
     def responses(self) -> list[Response]:
-        """Each response's name, type and support."""
         return [link.response for link in self._links]
 
-    @property
-    def names(self) -> list[str]:
-        """The responses' names."""
-        return [response.column.name for response in self.responses]
+    def marginals(self) -> list[Distribution]:
+        later = [_LastMarginal(self._links[: j + 1]) for j in range(1, len(self._links))]
+        sources: list[Source] = [self._links[0], *later]
+        return [Distribution(source, self._inputs, self._n_jobs) for source in sources]
 
-    def __len__(self) -> int:
-        return len(self._z)
-
-    def __getitem__(self, rows: Any) -> "JointDistribution":
-        return JointDistribution(self._links, self._z[select_rows(len(self), rows)], self._n_jobs)
+    def leading(self, count: int) -> "JointDistribution":
+        """The joint distribution of the first few responses."""
+        return JointDistribution(self._links[:count], self._inputs, self._n_jobs)
 
     def __repr__(self) -> str:
-        rows = f"{len(self):,} row{'s' * (len(self) != 1)}"
-        return f"<JointDistribution of {', '.join(self.names)} for {rows}>"
-
-    def marginal(self, response: int | str) -> Distribution:
-        """The distribution of one response, given by name or position, whatever the others."""
-        if response not in self.names and response not in range(len(self._links)):
-            raise ValueError(
-                f"`response` must be one of {self.names} or its position: {response!r}."
-            )
-        j = self.names.index(response) if isinstance(response, str) else response
-        source = _Marginal(self._links[: j + 1]) if j else self._links[0]
-        return Distribution(source, self._z, self._n_jobs)
+        return f"<JointDistribution of {', '.join(self.names)} for {self._count_rows()}>"
 
     def log_likelihood(self, x: ArrayLike) -> np.ndarray:
         """The joint log density, in which a value that can carry mass counts by its mass."""
-        return sum((law.log_likelihood(v) for law, v in self._chain(x)), np.zeros(len(self)))
+        values = self.numbers(x)
+        if len(values) not in (1, len(self)):
+            raise ValueError(f"`x` must have 1 or {len(self)} rows, not shape {np.shape(x)}.")
+        return self.log_likelihood_of(Observed.exactly(values[:, None]))[:, 0]
 
     logpdf = log_likelihood
 
@@ -115,41 +112,43 @@ class JointDistribution:
         """The exponential of `log_likelihood`."""
         return np.exp(self.log_likelihood(x))
 
+    def log_likelihood_of(self, observed: Observed) -> np.ndarray:
+        """As in `Prediction`. Only the last response may be censored: the others are inputs."""
+        n, (height, k, _) = len(self), observed.shape
+        rows, points = np.divmod(np.arange(n * k), max(k, 1))
+        pairs = observed[rows if height > 1 else 0, points]
+        inputs, total = _repeated(self._inputs, k), np.zeros(n * k)
+        for j, link in enumerate(self._links):
+            law = Distribution(link, inputs, self._n_jobs)
+            total += law.log_likelihood_of(pairs[:, j, None, None])[:, 0]
+            inputs = inputs.with_previous(link.response.support.midpoint(pairs.lower[:, j]))
+        return total.reshape(n, k)
+
+    def expected_likelihood(self, random_state: Any = None) -> np.ndarray:
+        draws = self.draw(-(-_MONTE_CARLO_DRAWS // len(self)), random_state)
+        return np.exp(self.log_likelihood_of(Observed.exactly(draws))).mean(axis=1)
+
     def mean(self) -> np.ndarray:
         """The mean of each response, as ``(n, d)``."""
-        return self._marginals(Distribution.mean)
+        return np.column_stack([law.mean() for law in self.marginals()])
 
     def std(self) -> np.ndarray:
         """The standard deviation of each response, as ``(n, d)``."""
-        return self._marginals(Distribution.std)
+        return np.column_stack([law.std() for law in self.marginals()])
 
     def sample(self, size: int = 1, random_state: Any = None) -> np.ndarray:
         """Draw all responses together, as ``(n, size, d)``; of dtype object if any has levels."""
+        x = self.draw(size, random_state)
+        return np.stack([r.label(x[..., j]) for j, r in enumerate(self.responses)], axis=-1)
+
+    def draw(self, size: int, random_state: Any = None) -> np.ndarray:
         shape = len(self), check_count("size", size), len(self._links)
         check_limit("Values to draw", int(np.prod(shape)), MAX_RESULT_SIZE, "Ask in parts.")
         x = generator(random_state).random(shape)
-        for rows in row_blocks(len(self), max(1, 100_000 // size)):
-            x[rows] = _walk(self._links, self._z[rows], x[rows], self._n_jobs)[0]
-        return np.stack([r.label(x[..., j]) for j, r in enumerate(self.responses)], axis=-1)
+        for rows in row_blocks(len(self), max(1, _BLOCK_DRAWS // size)):
+            x[rows] = _inverse_rosenblatt(self._links, self._inputs[rows], x[rows], self._n_jobs)[0]
+        return x
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw contours of the first row's density of the first two responses."""
-        from ._plot import plot_contours
-
-        return plot_contours(JointDistribution(self._links[:2], self._z[:1]), ax)
-
-    def _marginals(self, ask: Callable[[Distribution], np.ndarray]) -> np.ndarray:
-        return np.column_stack([ask(self.marginal(j)) for j in range(len(self._links))])
-
-    def _chain(self, x: Any) -> Iterator[tuple[Distribution, np.ndarray]]:
-        """Each response's values, with its distribution given the responses before it."""
-        if isinstance(x, pd.DataFrame) and set(self.names) <= set(x.columns):
-            x = x[self.names]
-        table = np.atleast_2d(np.array(x, dtype=object) if isinstance(x, list) else np.asarray(x))
-        n, d = len(self), len(self._links)
-        if table.shape not in ((n, d), (1, d)):
-            raise ValueError(f"`x` must have shape ({n}, {d}) or ({d},), not {np.shape(x)}.")
-        z = self._z
-        for link, values in zip(self._links, np.broadcast_to(table, (n, d)).T, strict=True):
-            yield Distribution(link, z, self._n_jobs), values
-            z = _extend(z, link, link.response.numbers(values))
+        return contour_chart(self).draw(ax)

@@ -1,20 +1,25 @@
-"""Continuous laws on a response's line, one per row, and the ways to combine them.
+"""Continuous laws on a response's latent scale, one per row, and the ways to combine them.
 
-An estimator only has to build one of these; `Distribution` derives every answer from it.
+A model only has to build one of these; `Distribution` derives every answer from it.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from .._compiled import dense
+from .._numerics import TINY
+from ..data import Inputs
+from ._support import Support
 from ._table import Table
 
+# Tuned for speed.
 _MIXTURE_KNOTS = 512
 _TOLERANCE = 3e-4  # of a mixture's quantiles, as a probability
+_MAX_SEARCH_STEPS = 40
 
 
 class Law(Protocol):
@@ -34,12 +39,17 @@ class Law(Protocol):
 class Model(Protocol):
     """A fitted conditional law."""
 
-    def law(self, z: np.ndarray) -> Law:
-        """The laws at a block of coded, finite covariates of shape (n, d)."""
+    def law(self, inputs: Inputs) -> Law:
+        """The laws of a block of rows, whose inputs are finite and have the parts fitted to."""
+
+
+def details_of(model: Model, names: list[str]) -> dict[str, Any]:
+    """What a model chose, if it has a method ``details(names)``; `names` are its covariates'."""
+    return model.details(names) if hasattr(model, "details") else {}
 
 
 class Map(Protocol):
-    """An increasing map of the line onto itself; it may differ from row to row."""
+    """An increasing map of the real line onto itself; it may differ from row to row."""
 
     def forward(self, t: np.ndarray) -> np.ndarray: ...
 
@@ -100,8 +110,9 @@ class Mixture:
         return total
 
     def logpdf(self, t: np.ndarray) -> np.ndarray:
+        # This is scipy's `logsumexp`, which takes several times as long.
         logs = [law.logpdf(t) for law in self.laws]
-        top = np.maximum(np.maximum.reduce(logs), -1e300)
+        top = np.maximum(np.maximum.reduce(logs), -1 / TINY)
         total = sum(w * np.exp(log - top) for log, w in zip(logs, self.weights, strict=True))
         with np.errstate(divide="ignore"):
             return top + np.log(total)
@@ -111,8 +122,9 @@ class Mixture:
         table = self._table
         error = self.cdf(table.quantile(p)) - p
         p = np.broadcast_to(p, error.shape)
-        levels, rough = np.clip(p - error, p / 2, (1 + p) / 2), np.abs(error) > _TOLERANCE
-        if rough.any():
+        levels = np.clip(p - error, p / 2, (1 + p) / 2)
+        rough = np.abs(error) > _TOLERANCE
+        if rough.any():  # search only as many columns as the roughest row needs
             columns = np.argsort(~rough, axis=1, kind="stable")[:, : rough.sum(axis=1).max()]
             at = np.arange(len(p))[:, None], columns
             levels[at] = np.where(rough[at], self._search(p[at], error[at]), levels[at])
@@ -121,7 +133,7 @@ class Mixture:
     def _search(self, p: np.ndarray, error: np.ndarray) -> np.ndarray:
         """The table's levels at which the exact cdf is p, by corrections and then bisection."""
         low, high, levels = np.zeros(p.shape), np.ones(p.shape), p
-        for step in range(40):
+        for step in range(_MAX_SEARCH_STEPS):
             unsettled = np.abs(error) > _TOLERANCE
             if not unsettled.any():
                 break
@@ -175,7 +187,7 @@ class Truncated:
         self.inner, self.lower, self.upper = inner, lower, upper
         self.below = inner.cdf(np.array([[lower]]))
         self.above = inner.cdf(np.array([[upper]]), upper=True)
-        self.mass = np.maximum(1 - self.below - self.above, 1e-300)
+        self.mass = np.maximum(1 - self.below - self.above, TINY)
 
     def cdf(self, t: np.ndarray, upper: bool = False) -> np.ndarray:
         inner = self.inner.cdf(t, upper) - (self.above if upper else self.below)
@@ -193,3 +205,11 @@ class Truncated:
     def knots(self) -> tuple[np.ndarray, np.ndarray]:
         points, levels = self.inner.knots()
         return points.clip(self.lower, self.upper), ((levels - self.below) / self.mass).clip(0, 1)
+
+
+def bounded(law: Law, support: Support) -> Law:
+    """Take away what lies past a bound, unless a mass at the bound is there to take it in."""
+    (lower, upper), (closed_below, closed_above) = support.domain, support.closed_ends
+    lower = -np.inf if closed_below else lower
+    upper = np.inf if closed_above else upper
+    return Truncated(law, lower, upper) if np.isfinite([lower, upper]).any() else law

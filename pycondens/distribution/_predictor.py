@@ -1,58 +1,19 @@
-"""What turns coded covariates into laws on a response's support."""
+"""A fitted model, with all that is needed to ask it about any row."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
-from ..data import Margin, Response, Support, plausible_rows
+from ..data import POOL_CONSTANTS, Inputs, hot_deck
 from ..storage import stored
-from ._laws import Law, Mixture, Model, Truncated
+from ._laws import Law, Mixture, Model, bounded
+from ._margin import MarginalModel
+from ._regions import LEVEL_MARGIN
+from ._response import Response
+from ._table import TABLE_CONSTANTS
 
-N_COMPLETIONS = 16
-
-
-@dataclass(frozen=True)
-class MarginLaw:
-    """The law that a margin stands for, repeated for each row."""
-
-    margin: Margin
-    n_rows: int = 1
-
-    def cdf(self, t: np.ndarray, upper: bool = False) -> np.ndarray:
-        return self._repeat(ndtr((-1 if upper else 1) * self.margin.forward(t)))
-
-    def logpdf(self, t: np.ndarray) -> np.ndarray:
-        return self._repeat(self.margin.logpdf(t))
-
-    def quantile(self, p: np.ndarray) -> np.ndarray:
-        return self._repeat(self.margin.inverse(ndtri(p)))
-
-    def knots(self) -> tuple[np.ndarray, np.ndarray]:
-        scores = np.linspace(-6, 6, 241)[None]
-        return self.margin.inverse(scores), self._repeat(ndtr(scores))
-
-    def _repeat(self, values: np.ndarray) -> np.ndarray:
-        return np.array(np.broadcast_to(values, (self.n_rows, values.shape[1])), order="C")
-
-
-@stored("marginal-model")
-@dataclass(frozen=True)
-class MarginalModel:
-    """The response's marginal law, whatever the covariates."""
-
-    margin: Margin
-
-    def law(self, z: np.ndarray) -> Law:
-        return MarginLaw(self.margin, len(z))
-
-
-def bounded(law: Law, support: Support) -> Law:
-    """Take away what lies past a bound, unless a mass at the bound is there to take it in."""
-    (lower, upper), (closed_below, closed_above) = support.domain, support.closed_ends
-    lower, upper = -np.inf if closed_below else lower, np.inf if closed_above else upper
-    return Truncated(law, lower, upper) if np.isfinite([lower, upper]).any() else law
+N_IMPUTATIONS = 16  # Tuned for speed.
 
 
 @stored("calibration")
@@ -66,19 +27,21 @@ class Calibration:
     @staticmethod
     def adjust(scores: np.ndarray, level: float) -> float:
         """The split-conformal level: the ⌈(n + 1)·level⌉-th smallest score, if there is one."""
-        rank = math.ceil((len(scores) + 1) * level - 1e-9)
+        rank = math.ceil((len(scores) + 1) * level - LEVEL_MARGIN)
         return float(scores[max(rank, 1) - 1]) if rank <= len(scores) else 1.0
 
 
-@stored("predictor")
+@stored(
+    "predictor", version=2, imputations=N_IMPUTATIONS, pool=POOL_CONSTANTS, table=TABLE_CONSTANTS
+)
 @dataclass(frozen=True)
 class Predictor:
-    """A fitted model with all that is needed to ask it about any row.
+    """One response's model, on its support and for rows with missing covariates too.
 
     Attributes
     ----------
-    donors : coded training rows, from which unknown covariates are filled in.
-    marginal : the law that stands in for the completions that were not tried.
+    donors : rows of the training inputs' matrix, from which missing covariates are filled in.
+    marginal : the law that stands in for the imputations that were not tried.
     """
 
     response: Response
@@ -87,16 +50,17 @@ class Predictor:
     marginal: MarginalModel
     calibration: Calibration | None = None
 
-    def is_costly(self, z: np.ndarray) -> np.ndarray:
+    def is_costly(self, inputs: Inputs) -> np.ndarray:
         """Which rows need a mixture of many laws; they must be passed to `law` on their own."""
-        return np.isnan(z).any(axis=1)
+        return np.isnan(inputs.covariates).any(axis=1)
 
-    def law(self, z: np.ndarray) -> Law:
-        if np.isnan(z).any():
-            levels = (np.arange(N_COMPLETIONS) + 0.5) / N_COMPLETIONS
-            laws = [*map(self.model.law, plausible_rows(z, self.donors, levels))]
-            laws.append(self.marginal.law(z))
-            law: Law = Mixture(laws, [1 / len(laws)] * len(laws))
-        else:
-            law = self.model.law(z)
+    def law(self, inputs: Inputs) -> Law:
+        is_complete = not np.isnan(inputs.covariates).any()
+        law = self.model.law(inputs) if is_complete else self._imputed(inputs)
         return bounded(law, self.response.support)
+
+    def _imputed(self, inputs: Inputs) -> Law:
+        levels = (np.arange(N_IMPUTATIONS) + 0.5) / N_IMPUTATIONS
+        completed = map(inputs.with_matrix, hot_deck(inputs.matrix, self.donors, levels))
+        laws = [*map(self.model.law, completed), self.marginal.law(inputs)]
+        return Mixture(laws, [1 / len(laws)] * len(laws))

@@ -5,21 +5,30 @@ from functools import cached_property
 
 import numpy as np
 
-from ..data import Lattice, Support
+from .._numerics import TINY
+from ..data import Observed
 from ._discretization import Discretization
 from ._laws import Law, mass_between
 from ._regions import DensityProfile
+from ._support import Pair, Support
+
+_PAST_ATOM = 1e-9  # Derived: a step on the latent scale that rounding cannot undo.
+_EXTREME_LEVEL = 1e-15  # Derived: the nearest that a double comes to 1, with a digit to spare.
+_RESOLVED_LEVEL = 1e-9  # Derived: the knots of a law leave out about this much of each tail.
 
 
 @dataclass(frozen=True)
 class ResponseLaw:
-    """Arguments have shape (n, k) or (1, k), and results (n, k)."""
+    """A law on the latent scale, read as a law of the response.
+
+    Arguments have shape (n, k) or (1, k), and results (n, k).
+    """
 
     law: Law
     support: Support
 
-    def latent_interval(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The stretch of each value; one at an end of the support runs on to infinity."""
+    def _latent_interval(self, x: np.ndarray) -> Pair:
+        """Each value's interval; one at an end of the support runs on to infinity."""
         support = self.support
         with np.errstate(over="ignore"):
             low, high = support.latent_interval(x)
@@ -28,55 +37,68 @@ class ResponseLaw:
             high = np.where(x < support.lower, -np.inf, np.where(x >= support.upper, np.inf, high))
         return low, high
 
-    def cdf(self, x: np.ndarray) -> np.ndarray:
-        return self.law.cdf(self.latent_interval(x)[1]).clip(0, 1)
-
-    def sf(self, x: np.ndarray) -> np.ndarray:
-        return self.law.cdf(self.latent_interval(x)[1], upper=True).clip(0, 1)
-
-    def below(self, x: np.ndarray) -> np.ndarray:
-        """The probability of a value strictly below x."""
-        return self.law.cdf(self.latent_interval(x)[0]).clip(0, 1)
-
     def _carries_mass(self, x: np.ndarray) -> np.ndarray:
+        if not self.support.has_masses:
+            return np.zeros(x.shape, dtype=bool)
         low, high = self.support.latent_interval(x)
         return low < high
 
-    def pmf(self, x: np.ndarray) -> np.ndarray:
-        return np.where(
-            self._carries_mass(x), mass_between(self.law, *self.latent_interval(x)), 0.0
+    def cdf(self, x: np.ndarray) -> np.ndarray:
+        return self.law.cdf(self._latent_interval(x)[1]).clip(0, 1)
+
+    def sf(self, x: np.ndarray) -> np.ndarray:
+        return self.law.cdf(self._latent_interval(x)[1], upper=True).clip(0, 1)
+
+    def below(self, x: np.ndarray) -> np.ndarray:
+        """The probability of a value strictly below x."""
+        return self.law.cdf(self._latent_interval(x)[0]).clip(0, 1)
+
+    def between(self, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+        """The probability of a value from `lower` to `upper`, both included."""
+        low, high = self._latent_interval(lower)
+        return mass_between(
+            self.law, low, high if upper is lower else self._latent_interval(upper)[1]
         )
+
+    def pmf(self, x: np.ndarray) -> np.ndarray:
+        return np.where(self._carries_mass(x), self.between(x, x), 0.0)
 
     def logpdf(self, x: np.ndarray) -> np.ndarray:
         support = self.support
         with np.errstate(over="ignore"):
-            t = support.latent_interval(x)[0]
-        possible = (x >= support.lower) & (x <= support.upper) & (not isinstance(support, Lattice))
-        if support.has_masses:
+            t, high = support.latent_interval(x)
+        if len(support.atoms):
             # At an atom, the density is its limit from within the support.
-            past = support.latent_interval(x)[1] + 1e-9
-            t = np.where(self._carries_mass(x), np.where(x < support.upper, past, t - 1e-9), t)
+            t = np.where(
+                t < high, np.where(x < support.upper, high + _PAST_ATOM, t - _PAST_ATOM), t
+            )
+        possible = (x >= support.lower) & (x <= support.upper) & (not support.is_discrete)
         return np.where(possible, self.law.logpdf(t) - np.log(support.scale), -np.inf)
 
-    def log_likelihood(self, x: np.ndarray) -> np.ndarray:
-        if not self.support.has_masses:
-            return self.logpdf(x)
-        log_mass = np.log(np.maximum(self.pmf(x), 1e-300))
-        return np.where(self._carries_mass(x), log_mass, self.logpdf(x))
+    def log_likelihood(self, observed: Observed) -> np.ndarray:
+        """A mass or an interval counts by its probability, and any other value by its density."""
+        logs = self.logpdf(observed.lower)
+        by_probability = self._carries_mass(observed.lower) | observed.is_censored
+        if by_probability.any():
+            probability = self.between(observed.lower, observed.upper)
+            logs = np.where(by_probability, np.log(np.maximum(probability, TINY)), logs)
+        if observed.entry is not None:
+            logs -= np.log(np.maximum(self.sf(observed.entry), TINY))
+        return logs
 
     def quantile(self, p: np.ndarray) -> np.ndarray:
-        x = self.support.value(self.law.quantile(p.clip(1e-15, 1 - 1e-15)))
+        x = self.support.value(self.law.quantile(p.clip(_EXTREME_LEVEL, 1 - _EXTREME_LEVEL)))
         return np.where(p <= 0, self.support.lower, np.where(p >= 1, self.support.upper, x))
 
     @cached_property
-    def cells(self) -> Discretization:
+    def bins(self) -> Discretization:
         return Discretization.cut(self.law, self.support)
 
     @property
     def profile(self) -> DensityProfile:
-        return DensityProfile.trace(self.law, self.cells, self.support)
+        return DensityProfile.trace(self.law, self.bins, self.support)
 
     def expected_shortfall(self, p: np.ndarray) -> np.ndarray:
         # Q(p) + E max(X - Q(p), 0) / (1 - p) equals the integral of Q, with or without masses.
-        q = self.quantile(np.maximum(p, 1e-9))
-        return q + self.cells.excess(q) / (1 - p)
+        q = self.quantile(np.maximum(p, _RESOLVED_LEVEL))
+        return q + self.bins.excess(q) / (1 - p)

@@ -6,9 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._compiled import compiled, dense
+from .._numerics import TINY
 from .._spline import inverse_at, locate, log_slope_at, value_at
 
-TAIL = 1e-10  # the probability beyond each end of a table made from masses
+# Tuned by judgement: no outcome is impossible, and the tails leave the variance alone.
+_TAIL = 1e-10  # the probability beyond each end of a table made from masses
+_TAIL_POWER = 4  # it falls as this power of the distance,
+_TAIL_UNITS = 10  # measured in this many units to the table's length
+TABLE_CONSTANTS = (_TAIL, _TAIL_POWER, _TAIL_UNITS)  # part of the format of every stored model
+
 _CDF, _SF, _LOGPDF, _QUANTILE = range(4)
 
 
@@ -33,19 +39,19 @@ def _evaluate(
                     below = value_at(t, p, j, v)
                     out[i, k] = below if what == _CDF else 1.0 - below
                 continue
-            # Beyond the knots, the probability left falls as the fourth power of the distance.
             left = v < axis[0]
             end, mass = (t[0], p[0]) if left else (t[last], 1.0 - p[last])
-            unit = (t[last] - t[0]) / 10 + 1e-300
+            unit = (t[last] - t[0]) / _TAIL_UNITS + TINY
             if what == _QUANTILE:
-                reach = unit * (math.sqrt(math.sqrt(mass / (v if left else 1.0 - v))) - 1.0)
+                reach = unit * ((mass / (v if left else 1.0 - v)) ** (1 / _TAIL_POWER) - 1.0)
                 out[i, k] = end - reach if left else end + reach
                 continue
             decay = unit / (unit + abs(v - end))
             if what == _LOGPDF:
-                out[i, k] = math.log(4.0 * mass / unit + 1e-300) + 5.0 * math.log(decay)
+                out[i, k] = math.log(_TAIL_POWER * mass / unit + TINY)
+                out[i, k] += (_TAIL_POWER + 1) * math.log(decay)
             else:
-                beyond = mass * decay**4
+                beyond = mass * decay**_TAIL_POWER
                 out[i, k] = beyond if left == (what == _CDF) else 1.0 - beyond
     return out
 
@@ -55,13 +61,14 @@ def _accumulate(masses: np.ndarray) -> np.ndarray:
     n, size = masses.shape
     levels = np.empty((n, size + 1))
     for i in range(n):
-        total = 1e-300
+        total = TINY
         for k in range(size):
             total += masses[i, k]
-        scale, running = (1.0 - 3.0 * TAIL) / total, TAIL
+        # One `_TAIL` goes to each end, and a third is shared out so that no bin is empty.
+        scale, running = (1.0 - 3.0 * _TAIL) / total, _TAIL
         levels[i, 0] = running
         for k in range(size):
-            running += masses[i, k] * scale + TAIL / size  # no cell is left empty
+            running += masses[i, k] * scale + _TAIL / size
             levels[i, k + 1] = running
     return levels
 

@@ -1,14 +1,24 @@
-"""The scikit-learn interface that every estimator shares."""
+"""The scikit-learn classes: their arguments, and the learner that those stand for."""
 
-from ._regressor import ConditionalEstimator, setting_for
-from ._training import Estimator, matching_frame, response_frame, training_frame, usable_rows
+from ._base import matching_frame
+from ._centered import AutoRegressor, CellForestRegressor, CenteredRegressor
+from ._conditional import ConditionalEstimator
+from ._joint import JointEstimator, SingleVine
+from ._minimax import MinimaxRegressor
+from ._vine_densities import VineDensity, VineForestDensity
+from ._vines import VineForestRegressor, VineRegressor
 
 __all__ = [
+    "AutoRegressor",
+    "CellForestRegressor",
+    "CenteredRegressor",
     "ConditionalEstimator",
-    "Estimator",
+    "JointEstimator",
+    "MinimaxRegressor",
+    "SingleVine",
+    "VineDensity",
+    "VineForestDensity",
+    "VineForestRegressor",
+    "VineRegressor",
     "matching_frame",
-    "response_frame",
-    "setting_for",
-    "training_frame",
-    "usable_rows",
 ]

@@ -1,6 +1,25 @@
-"""The formula interface: `condens`, its result, and saved models."""
+"""The formula interface: `condens`, its result, and saved models.
 
-from ._condens import condens
+The other names are the steps of `condens`, for a caller that evaluates formulas itself, as R does.
+"""
+
+from ._condens import ESTIMATORS, build, condens, configured, train
+from ._design import Design
 from ._fit import Fit, load
+from ._summary import aligned
+from ._tables import ModelFrame
+from ._term import Term
 
-__all__ = ["Fit", "condens", "load"]
+__all__ = [
+    "ESTIMATORS",
+    "Design",
+    "Fit",
+    "ModelFrame",
+    "Term",
+    "aligned",
+    "build",
+    "condens",
+    "configured",
+    "load",
+    "train",
+]

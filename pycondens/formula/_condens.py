@@ -2,22 +2,26 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from formulaic.utils.context import capture_context
 from sklearn.base import clone
 
 from .._checks import check_choice, check_weights
-from ..compose import AutoRegressor, CellForestRegressor, CenteredRegressor
-from ..data import Column, at_most
-from ..estimators import ConditionalEstimator
-from ..learners.minimax import MinimaxRegressor
-from ..learners.vine import VineForestRegressor, VineRegressor
+from ..estimators import (
+    AutoRegressor,
+    CellForestRegressor,
+    CenteredRegressor,
+    ConditionalEstimator,
+    MinimaxRegressor,
+    VineForestRegressor,
+    VineRegressor,
+)
 from ._design import Design, apply_terms
+from ._excerpt import Excerpt
 from ._fit import Fit
 from ._parse import parse
 from ._progress import progress_bar
-from ._tables import Excerpt, as_table, per_row
+from ._tables import as_table, per_row
 
 ESTIMATORS = {
     "auto": AutoRegressor,
@@ -27,7 +31,6 @@ ESTIMATORS = {
     "centered": CenteredRegressor,
     "cells": CellForestRegressor,
 }
-EXCERPT_ROWS = 1000
 
 
 def condens(
@@ -97,10 +100,9 @@ def condens(
     responses, covariates = parse(formula, list(table.columns), reserved, capture_context(1) or {})
     frame, names = apply_terms(responses + covariates, table)
     design = Design.record(formula, responses + covariates, names, len(responses), table)
+    weights, groups = per_row(weights, table), per_row(groups, table)
     with progress_bar(progress):
-        return train(
-            design, model, frame, per_row(weights, table), per_row(groups, table), progress
-        )
+        return train(design, model, frame, weights, groups, progress)
 
 
 def build(estimator: Any, shared: dict[str, Any], options: dict[str, Any]) -> ConditionalEstimator:
@@ -139,15 +141,4 @@ def train(
     """Fit a model to a frame in which the terms have been evaluated."""
     scaled = check_weights("weights", weights, len(frame))
     model.fit(frame[design.X], frame[design.y], None if weights is None else scaled, groups)
-    responses = [predictor.response.column for predictor in model.predictors_]
-    rows = np.flatnonzero(scaled > 0)
-    for column in responses if model.n_dropped_ else []:
-        rows = rows[~np.isnan(column.read(frame[column.name].iloc[rows]))]
-    rows = at_most(rows, EXCERPT_ROWS, np.random.default_rng(0))
-    kept = frame.take(rows)
-    axes = [name for name in design.blocks if name not in design.X + design.y]
-    for name in axes:  # a transform may have made sense of infinities
-        kept[name] = kept[name].replace([-np.inf, np.inf], np.nan)
-    columns = responses + model.covariates_.columns + [Column.infer(a, kept[a]) for a in axes]
-    numbers = np.array([column.read(kept[column.name]) for column in columns])
-    return Fit(design, model, Excerpt(columns, numbers, scaled[rows]), progress)
+    return Fit(design, model, Excerpt.draw(design, model, frame, scaled), progress)

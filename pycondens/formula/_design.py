@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -40,10 +41,7 @@ class Design:
         table: pd.DataFrame,
     ) -> "Design":
         """Describe terms, the responses first, given the `names` of each one's columns."""
-        y, X = (
-            [n for each in part for n in each]
-            for part in (names[:n_responses], names[n_responses:])
-        )
+        y, X = list(chain(*names[:n_responses])), list(chain(*names[n_responses:]))
         if twice := [name for name, count in Counter(y + X).items() if count > 1]:
             raise ValueError(f"The formula uses {twice[0]!r} twice, or on both sides.")
         blocks: dict[str, list[str]] = {}

@@ -1,7 +1,6 @@
 """The result of `condens`, and its file."""
 
 import os
-import uuid
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from .. import assess
-from .._chart import Chart
 from .._checks import check_probabilities, check_weights
-from ..assess._outcomes import Outcomes, marginals
 from ..estimators import ConditionalEstimator
-from ..storage import UnstorableError, from_bytes, stored, to_bytes
+from ..plot import Chart
+from ..storage import UnstorableError, from_bytes, stored, write_file
 from ._design import Design
+from ._excerpt import Excerpt
 from ._progress import progress_bar
 from ._summary import Summary, aligned
-from ._tables import Excerpt, as_table, is_lazy, per_row
+from ._tables import as_table, is_lazy, per_row
 from ._transforms import TRANSFORMS
 
 if TYPE_CHECKING:
@@ -69,9 +68,8 @@ class Fit:
         if quantiles is not None:
             quantiles = check_probabilities("quantiles", quantiles).reshape(1, -1)
         if is_lazy(data):
-            outputs = self.estimator._outputs() if quantiles is None else {"quantiles": quantiles}
-            levels = np.ravel([] if outputs["quantiles"] is None else outputs["quantiles"])
-            kinds = ["mean"] * bool(outputs.get("mean")) + [f"q{p:g}" for p in levels]
+            mean, levels = self.estimator.outputs() if quantiles is None else (False, quantiles)
+            kinds = (["mean"] if mean else []) + [f"q{p:g}" for p in levels.ravel()]
             meta = {f"{name}_{kind}": float for name in self.design.y for kind in kinds}
             return data.map_partitions(self._predict_partition, quantiles, [*meta], meta=meta)
         with progress_bar(self.progress):
@@ -80,7 +78,7 @@ class Fit:
     def _predict(self, data: Any, levels: np.ndarray | None) -> np.ndarray:
         if levels is None:
             return self.estimator.predict(self.design.covariate_frame(data))
-        out = np.hstack([law.invert(levels) for law in marginals(self.predict_distribution(data))])
+        out = np.hstack([law.invert(levels) for law in self.predict_distribution(data).marginals()])
         return out[:, 0] if out.shape[1] == 1 else out
 
     def _predict_partition(
@@ -103,6 +101,17 @@ class Fit:
         with progress_bar(self.progress):
             return assess.evaluate(law, y, sample_weight=_weights(weights, data), level=level)
 
+    def residuals(self, data: Any, random_state: Any = None) -> np.ndarray:
+        """Randomised quantile residuals, which are standard normal if the model is right.
+
+        Returns ``(n,)``, or a column for each of several responses, from their marginal laws. A
+        row whose response is missing has none, and gets NaN.
+        """
+        law, y = self.predict_distribution(data), self.outcomes(data)
+        with progress_bar(self.progress):
+            residuals = assess.quantile_residuals(law, y, random_state)
+        return residuals[:, 0] if residuals.shape[1] == 1 else residuals
+
     def calibrate(self, data: Any) -> "Fit":
         """Return a fit whose `interval` and `hdr` are conformal, from rows not used in fitting.
 
@@ -110,7 +119,7 @@ class Fit:
         probability. Rows with a missing response are left out, with a warning.
         """
         X, y = self.design.covariate_frame(data), self.outcomes(data)
-        rows = Outcomes.pair(self.estimator.predict_distribution(X), y).rows
+        rows = assess.Outcomes.pair(self.estimator.predict_distribution(X), y).rows
         with progress_bar(self.progress):
             return replace(self, estimator=self.estimator.calibrate(X.iloc[rows], y.iloc[rows]))
 
@@ -166,20 +175,7 @@ class Fit:
                     f"comparisons and {', '.join(TRANSFORMS)}. Make it a column of the data and "
                     "fit again."
                 )
-        content, target = to_bytes(self), Path(path).resolve()
-        draft = target.with_name(f".{uuid.uuid4().hex}.condens")
-        try:
-            with draft.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.is_file():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-        finally:
-            draft.unlink(missing_ok=True)
+        write_file(self, path)
 
     def __repr__(self) -> str:
         model, kinds = self.estimator, self._kinds()
@@ -189,7 +185,7 @@ class Fit:
             "estimator": type(model).__name__,
             "response": "; ".join(f"{name} ({kind})" for name, kind in kinds.items()),
             "covariates": len(self.design.blocks),
-            "rows": f"{model.n_rows_:,}" + dropped * bool(model.n_dropped_),
+            "rows": f"{model.n_rows_:,}" + (dropped if model.n_dropped_ else ""),
             **({"calibrated": f"on {len(calibration.intervals):,} rows"} if calibration else {}),
         }
         return f"Conditional distribution: {self.formula}\n{aligned(facts)}"

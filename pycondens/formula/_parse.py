@@ -89,7 +89,7 @@ def _factors(text: str, free: list[str], columns: list[str]) -> list[ast.expr]:
             raise no_such_column(_ALIAS.sub(lambda m: columns[int(m[1])], token.token), columns)
     parsed = Formula(text, _context=context, _ordering="none")
     if not isinstance(parsed, SimpleFormula):
-        raise SyntaxError("it has more than two parts.")
+        raise SyntaxError("a second `~` or a `|` has no meaning here. Join covariates with `+`")
     codes = dict.fromkeys(factor.expr for term in parsed for factor in term.factors)
     return [node for node in map(_expression, codes) if not isinstance(node, ast.Constant)]
 
@@ -97,6 +97,8 @@ def _factors(text: str, free: list[str], columns: list[str]) -> list[ast.expr]:
 def _term(node: ast.expr, columns: list[str], caller: Mapping[str, Any]) -> Term:
     if isinstance(node, ast.Name) and (alias := _ALIAS.fullmatch(node.id)):
         return Term(columns[int(alias[1])], [columns[int(alias[1])]])
+    if isinstance(node, ast.Call) and ast.unparse(node.func) == "offset" and "offset" not in caller:
+        raise ValueError("`offset()` has no meaning here. Use the exposure as a covariate.")
     name = _ALIAS.sub(lambda m: _quoted(columns[int(m[1])]), ast.unparse(node))
     binder = _Binder(columns, caller)
     node = binder.visit(node)

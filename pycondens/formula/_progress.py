@@ -7,7 +7,7 @@ from typing import Any
 
 from .._work import reporting
 
-_PATIENCE = 2.0  # seconds of work before a bar appears unasked
+_PATIENCE = 2.0  # Tuned by judgement: seconds of work before a bar appears unasked
 
 
 class _Bar:

@@ -59,17 +59,17 @@ class Term:
     def evaluate(self, table: pd.DataFrame) -> dict[str, Any]:
         """Return the term's columns by name. The first call fixes `state`."""
         inputs = [_operand(table[variable]) for variable in self.variables]
-        # Pure transforms see complete rows only, and so keep gaps as gaps.
-        gaps = np.logical_or.reduce([values.isna() for values in inputs]) & self.is_portable
-        if gaps.any():
-            inputs = [values[~gaps].reset_index(drop=True) for values in inputs]
+        # Pure transforms see complete rows only, so a missing input gives a missing result.
+        incomplete = np.logical_or.reduce([values.isna() for values in inputs]) & self.is_portable
+        if incomplete.any():
+            inputs = [values[~incomplete].reset_index(drop=True) for values in inputs]
         result = self._run(inputs)
         if self.is_portable and (undefined := result.isna().any(axis=1).to_numpy()).any():
             at = zip(self.variables, inputs, strict=True)
             where = ", ".join(f"{name} = {values[undefined].iloc[0]}" for name, values in at)
             raise ValueError(f"The term {self.name} is undefined at {where}.")
-        if gaps.any():
-            result = result.set_axis(np.flatnonzero(~gaps)).reindex(range(len(gaps)))
+        if incomplete.any():
+            result = result.set_axis(np.flatnonzero(~incomplete)).reindex(range(len(incomplete)))
         names = column_names(self.name, result.shape[1])
         return {name: values.array for name, (_, values) in zip(names, result.items(), strict=True)}
 

@@ -1,1 +1,20 @@
-"""What fits a sample."""
+"""The statistical methods. A `Learner` fits a `Sample` and returns a `Model`.
+
+`vine`, `minimax` and `cells` learn whole conditional laws. `boosting`, `networks` and `process`
+solve the `RegressionProblem` of a centre.
+"""
+
+from ._learner import ChainLearner, Learner, MarginalLearner, OutOfBagLearner
+from ._regression import CrossFit, RegressionFunction, RegressionProblem
+from ._sample import Sample
+
+__all__ = [
+    "ChainLearner",
+    "CrossFit",
+    "Learner",
+    "MarginalLearner",
+    "OutOfBagLearner",
+    "RegressionFunction",
+    "RegressionProblem",
+    "Sample",
+]

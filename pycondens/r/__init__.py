@@ -1,7 +1,4 @@
-"""Calling R's VineCopula package from Python, through rpy2.
-
-The R package ``condens`` comes the other way, through the private module `_bridge`.
-"""
+"""Calling R's VineCopula package from Python, through rpy2."""
 
 from ._density import VineCopulaDensity
 from ._vinecopula import from_rvinematrix, to_rvinematrix

@@ -1,19 +1,35 @@
 """A joint density whose copula is selected by R's VineCopula."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pyvinecopulib import Vinecop
 
-from ..data import Response, Rows
-from ..learners.vine._densities import JointEstimator
-from ..learners.vine._joint import JointModel, Margins
-from ..learners.vine._library_vine import LibraryVine
+from ..estimators import SingleVine
+from ..learners.vine import JointMargins, JointModel, JointSample, LibraryVine
 from ._session import vinecopula
 from ._vinecopula import from_rvinematrix
 
 
-class VineCopulaDensity(JointEstimator):
+@dataclass(frozen=True)
+class _VineCopulaLearner:
+    controls: dict[str, Any]
+
+    def fit(self, sample: JointSample, rng: np.random.Generator) -> JointModel:
+        if len(sample.columns) < 2:
+            raise ValueError("VineCopula needs `X` to have at least two columns.")
+        margins, u = JointMargins.fit(sample, rng)
+        controls = {
+            name: np.asarray(value, dtype=float) if isinstance(value, list | tuple) else value
+            for name, value in self.controls.items()
+        }
+        if np.ptp(sample.rows.weights):
+            controls["weights"] = sample.rows.weights
+        selected = vinecopula("RVineStructureSelect", u.T.copy(), **controls)
+        return JointModel(margins, [LibraryVine.from_vinecop(from_rvinematrix(selected))])
+
+
+class VineCopulaDensity(SingleVine):
     """`VineDensity`, with the copula fitted by VineCopula's ``RVineStructureSelect``.
 
     The margins and all methods are those of `VineDensity`, so the two compare like for like. R
@@ -39,21 +55,5 @@ class VineCopulaDensity(JointEstimator):
     ) -> None:
         self._store_params(locals())
 
-    def _fit_model(
-        self, columns: list[Response], t: np.ndarray, rows: Rows, rng: np.random.Generator
-    ) -> JointModel:
-        if len(columns) < 2:
-            raise ValueError("VineCopula needs `X` to have at least two columns.")
-        margins, u = Margins.fit(columns, t, rows.weights, rng)
-        controls = {
-            name: np.asarray(value, dtype=float) if isinstance(value, list | tuple) else value
-            for name, value in (self.controls or {}).items()
-        }
-        if np.ptp(rows.weights):
-            controls["weights"] = rows.weights
-        selected = vinecopula("RVineStructureSelect", u.T.copy(), **controls)
-        return JointModel(margins, [LibraryVine.from_vinecop(from_rvinematrix(selected))])
-
-    def to_vinecop(self) -> Vinecop:
-        """Export the copula."""
-        return self._model.vines[0].to_vinecop(self.order_.tolist())
+    def _learner(self) -> _VineCopulaLearner:
+        return _VineCopulaLearner(self.controls or {})

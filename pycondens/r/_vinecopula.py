@@ -13,7 +13,10 @@ from ._session import vinecopula
 
 _FAMILIES = ["indep", "gaussian", "student", "clayton", "gumbel", "frank", "joe"]
 _FAMILIES += ["bb1", "bb6", "bb7", "bb8"]
-_ROTATIONS = [0, 180, 270, 90]  # each step adds 10 to a family's code
+# VineCopula's code of a family is its position above, plus 10 for each step along this list.
+_ROTATIONS = [0, 180, 270, 90]
+_ROTATION_STEP = 10
+_TAWN_CODES = (104, 204)  # its two types, whose first or second weight is 1
 
 
 def to_rvinematrix(vine: Any) -> Any:
@@ -58,24 +61,24 @@ def _code(pair: Bicop) -> tuple[int, float, float]:
     sign = -1 if turn >= 2 else 1
     first, second, third = np.r_[np.ravel(pair.parameters), 0, 0, 0][:3]
     if name == "tawn" and 1 in (first, second):
-        code, weight = (104, second) if first == 1 else (204, first)
-        return code + 10 * turn, sign * third, weight
+        code, weight = (_TAWN_CODES[0], second) if first == 1 else (_TAWN_CODES[1], first)
+        return code + _ROTATION_STEP * turn, sign * third, weight
     if name not in _FAMILIES:
         raise ValueError(
             f"VineCopula has no counterpart of this {name} pair copula. Fit with a `family_set` "
             f"from {_FAMILIES}."
         )
-    return _FAMILIES.index(name) + 10 * turn, sign * first, sign * second
+    return _FAMILIES.index(name) + _ROTATION_STEP * turn, sign * first, sign * second
 
 
 def _pair(code: float, par: float, par2: float) -> Bicop:
     tawn, rest = divmod(int(code), 100)
-    turn = max(rest - 1, 0) // 10
+    turn = max(rest - 1, 0) // _ROTATION_STEP
     sign = -1 if turn >= 2 else 1
     if tawn:
         name, values = "tawn", [*((1, par2) if tawn == 1 else (par2, 1)), sign * par]
     else:
-        name = _FAMILIES[rest - 10 * turn]
+        name = _FAMILIES[rest - _ROTATION_STEP * turn]
         values = [sign * par, sign * par2]
     family = getattr(BicopFamily, name)
     parameters = np.reshape(values[: Bicop(family).parameters.size], (-1, 1))

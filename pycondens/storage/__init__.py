@@ -1,7 +1,7 @@
 """The file format, its schema and its upgrades. See docs/saved-models.md."""
 
 from . import _history  # noqa: F401 (registers the package's own upgrades)
-from ._archive import FORMAT_VERSION, from_bytes, to_bytes
+from ._archive import FORMAT_VERSION, from_bytes, to_bytes, write_file
 from ._records import Record, UnstorableError, upgrade
 from ._schema import schema, stored
 
@@ -14,4 +14,5 @@ __all__ = [
     "stored",
     "to_bytes",
     "upgrade",
+    "write_file",
 ]

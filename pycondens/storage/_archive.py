@@ -2,9 +2,12 @@
 
 import io
 import json
+import os
+import uuid
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -87,6 +90,24 @@ def to_bytes(value: Any) -> bytes:
             with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
     return buffer.getvalue()
+
+
+def write_file(value: Any, path: str | os.PathLike) -> None:
+    """Write a draft beside `path` and rename it, so that a failure leaves an old file whole."""
+    content, target = to_bytes(value), Path(path).resolve()
+    draft = target.with_name(f".{uuid.uuid4().hex}.condens")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.is_file():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def from_bytes(content: bytes, source: str = "This") -> Any:

@@ -2,3 +2,97 @@
 
 Each speaks only of records, never of today's classes, so it stays right as those change.
 """
+
+from dataclasses import replace
+
+from ._records import Record, upgrade
+
+
+def _rename(old_type: str, version: int, new_type: str | None = None, **new_names: str) -> None:
+    """Register an upgrade that changes only names: to version 1 of a new type, or to the next."""
+
+    @upgrade(old_type, version)
+    def _(old: Record) -> Record:
+        fields = {new_names.get(name, name): value for name, value in old.fields.items()}
+        return Record(new_type or old_type, 1 if new_type else version + 1, fields, old.settings)
+
+
+# From format version 1 to 2.
+
+_rename("AutoRegressor", 1)  # it gained the setting `members`, whose default is what it did
+_rename("cells", 1, "leaf-histograms")
+_rename("continuous", 1, centre="location")
+_rename("cube", 1, "copula-transform")
+_rename("feature", 1, centre="location")
+_rename("minimax-cell-kernel", 1, cube="box")
+_rename("minimax-cube", 1, "minimax-box")
+_rename("minimax-frame", 1, "minimax-coordinates", warp="logit", centred="centered")
+_rename("minimax-grid", 1, frame="coordinates")
+_rename("minimax-unbound", 1, "minimax-logit")
+_rename("selection", 1, "forest-selection")
+_rename("vine-model", 1, cube="transform")
+_rename("warp", 1, "working-scale")
+
+
+@upgrade("lattice", 1)
+def _split_lattice(old: Record) -> Record:
+    """One type held both kinds of discrete support; the integers had no `values`."""
+    lower, upper, values = (old.fields[name] for name in ("lower", "upper", "values"))
+    fields = {"lower": lower, "upper": upper, "location": old.fields["centre"]}
+    fields["scale"] = old.fields["scale"]
+    if len(values):
+        return Record("finite-set", 1, fields | {"values": values})
+    return Record("integers", 1, fields)
+
+
+@upgrade("minimax-trend", 1)
+def _split_complex_curves(old: Record) -> Record:
+    """The location and the log scale were the real and imaginary parts of one curve."""
+    curves = old.fields["curves"]
+    fields = {
+        "knots": old.fields["knots"],
+        "locations": [curve.real.copy() for curve in curves],
+        "log_scales": [curve.imag.copy() for curve in curves],
+    }
+    return Record("minimax-trend", 2, fields)
+
+
+@upgrade("center", 1)
+def _name_center_fields(old: Record) -> Record:
+    """It also held `narrowing`, which the stack's power had already taken in."""
+    names = {"warp": "working_scale", "learners": "regressions", "spread": "log_scale"}
+    fields = {names.get(name, name): v for name, v in old.fields.items() if name != "narrowing"}
+    return Record("center", 2, fields)
+
+
+@upgrade("predictor", 1)
+def _name_inputs(old: Record) -> Record:
+    """Members chose their inputs by position, and only the donors tell how many there were."""
+    model = _with_named_inputs(old.fields["model"], old.fields["donors"].shape[1])
+    return replace(old, version=2, fields=old.fields | {"model": model})
+
+
+def _with_named_inputs(model: Record, width: int) -> Record:
+    """Merge a centred model of `width` inputs with its stack, and upgrade the members."""
+    if model.type != "centered-model":
+        return model
+    stack = model.fields["inner"].fields
+    members = [_member_model(member, width) for member in stack["models"]]
+    return Record("stack", 2, stack | {"center": model.fields["center"], "models": members})
+
+
+def _member_model(model: Record, width: int) -> Record:
+    """The location and the log scale were the two columns after the first `width`."""
+    working_scale = None
+    if model.type == "residual-model":
+        working_scale, model = model.fields["warp"], model.fields["inner"]
+    columns = model.fields["columns"]
+    given = [column for column in columns if column < width]
+    parts = ["covariates", "previous"] if given else []
+    parts += [part for k, part in enumerate(["location", "scale"]) if width + k in columns]
+    subset = given if 0 < len(given) < width else None
+    view = Record(
+        "view", 1, {"parts": tuple(parts), "columns": subset, "working_scale": working_scale}
+    )
+    inner = _with_named_inputs(model.fields["inner"], len(columns))
+    return Record("member-model", 1, {"view": view, "inner": inner})

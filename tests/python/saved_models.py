@@ -1,10 +1,19 @@
-"""The fixtures of the file format, and the answers that they must keep giving."""
+"""The fixtures of the file format, and the answers that they must keep giving.
+
+Run this file to write the folder of a new format version. It never overwrites one.
+"""
+
+import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import pycondens as pc
 from pycondens import storage
+
+FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def simulated(n, seed):
@@ -40,3 +49,45 @@ def answers(path, rows, held_out):
         calibrated = fit.calibrate(held_out).predict_distribution(rows)
         found["calibrated intervals"] = calibrated.interval(0.5)
     return found
+
+
+def models():
+    """Small fits that hold every stored type between them."""
+    table = simulated(40, seed=0)
+    joint = table[["x", "k", "g"]]
+
+    def fit(formula, estimator, **options):
+        return pc.condens(formula, table, estimator=estimator, random_state=0, **options)
+
+    return {
+        "auto": fit("x ~ z + g", "auto"),
+        "cells": fit("I(k > 2) ~ z", "cells"),
+        "centered": fit("p ~ z", pc.CenteredRegressor(pc.VineRegressor())),
+        "exact": fit(
+            "x + p ~ z", "minimax", exact=True, bounds={"x": (-20, 20), "p": (0, 50)}, h=0.5
+        ),
+        "forest": fit("x + k ~ log(w) + z", "forest", n_vines=1),
+        "minimax": fit("c ~ z", "minimax"),
+        "trend": fit("p ~ z", "minimax"),
+        "vine": fit("c ~ poly(z, 2)", "vine", family_set="gaussian").calibrate(simulated(40, 2)),
+        "joint-forest": pc.VineForestDensity(n_vines=1, random_state=0).fit(joint),
+        "joint-vine": pc.VineDensity(random_state=0).fit(joint),
+    }
+
+
+def write_json(value, path):
+    """Indent the nesting, but keep each list of numbers on one line."""
+    text = json.dumps(value, indent=1, default=np.ndarray.tolist)
+    path.write_text(re.sub(r"\[[^\[\]{}]*\]", lambda m: json.dumps(json.loads(m[0])), text) + "\n")
+
+
+if __name__ == "__main__":
+    folder = FIXTURES / f"v{storage.FORMAT_VERSION}"
+    folder.mkdir()
+    rows, held_out = (simulated(n, seed=n).round(3).to_dict("list") for n in (3, 40))
+    found = {}
+    for name, model in models().items():
+        storage.write_file(model, folder / f"{name}.condens")
+        found[name] = answers(folder / f"{name}.condens", rows, held_out)
+    write_json({"rows": rows, "held out": held_out, "answers": found}, folder / "expected.json")
+    write_json(storage.schema(), folder / "schema.json")

@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import norm
+from scipy.stats import kstest, norm
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from pycondens import VineRegressor, assess, condens
-from pycondens.assess._plots import KINDS
+from pycondens.assess import CHART_KINDS
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +102,7 @@ def test_importance_is_the_known_fall_in_log_score(train, held):
     assert falls["x1"] == pytest.approx(0, abs=0.02)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "contour"])
+@pytest.mark.parametrize("kind", [kind for kind in CHART_KINDS if kind != "contour"])
 def test_every_kind_is_drawn(kind, fit, held):
     ax = fit.plot(kind, held[:200])
     ax.figure.canvas.draw()
@@ -171,3 +171,17 @@ def test_dollar_signs_stay_text(train, quick):
 def test_impossible_plots_are_refused(options, message, fit):
     with pytest.raises(ValueError, match=message):
         fit.plot(**options)
+
+
+def test_quantile_residuals_are_the_known_noise(fit, held):
+    residuals = fit.residuals(held.assign(x=held["x"].mask(held.index == 0)))
+    assert np.isnan(residuals).tolist() == [True] + [False] * (len(held) - 1)
+    assert np.std(residuals[1:] - (held["x"] - held["z"])[1:]) < 0.2
+
+
+def test_quantile_residuals_of_counts_are_normal_and_seeded(train, held, quick):
+    fit = quick("floor(x) + w ~ z", train)
+    residuals = fit.residuals(held[:300], random_state=0)
+    assert residuals.shape == (300, 2)
+    assert min(kstest(column, "norm").pvalue for column in residuals.T) > 0.01
+    np.testing.assert_array_equal(residuals, fit.residuals(held[:300], random_state=0))

@@ -151,13 +151,17 @@ def test_screening_finds_interactions_and_spread_among_noise():
 def test_splits_keep_groups_whole_and_follow_a_splitter():
     rng, groups = np.random.default_rng(0), np.arange(120) // 4
     rows = Rows(np.ones(120), groups)
-    for train, test in [rows.holdout(0.25, rng), *rows.folds(4, rng), *rows.partition(5, rng)]:
+    for train, test in [
+        rows.holdout(0.25, rng),
+        *rows.folds(4, rng),
+        *rows.cross_fitting_folds(5, rng),
+    ]:
         assert not set(groups[train]) & set(groups[test])
     timed = Rows(np.ones(120), None, list(TimeSeriesSplit(3).split(groups)))
     for train, test in [timed.holdout(0.25, rng), *timed.take(np.arange(0, 120, 2)).folds(4, rng)]:
         assert train.max() < test.min()
     assert (
-        sorted(test.tolist() for _, test in timed.partition(5, rng))
+        sorted(test.tolist() for _, test in timed.cross_fitting_folds(5, rng))
         == np.arange(120).reshape(4, 30).tolist()
     )
 

@@ -12,7 +12,7 @@ distributed = pytest.importorskip("distributed")
 
 
 def assert_same(found, expected):
-    """Processes that each compiled the kernels for themselves can differ in the last bit."""
+    """Processes that each compiled the loops for themselves can differ in the last bit."""
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12)
 
 

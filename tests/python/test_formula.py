@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pycondens import VineRegressor, condens
-from pycondens.formula._condens import ESTIMATORS
+from pycondens.formula import ESTIMATORS
 
 
 @pytest.fixture

@@ -6,8 +6,10 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from pycondens import MinimaxRegressor
 from pycondens.assess import l1_loss
-from pycondens.data import Continuous, Rows, Sample
+from pycondens.data import Inputs, Rows
 from pycondens.datasets import interior_density, known_density
+from pycondens.distribution import Continuous
+from pycondens.learners import Sample
 from pycondens.learners.minimax._axes import Bins, CovariateAxis, place
 from pycondens.learners.minimax._counts import Counts
 from pycondens.learners.minimax._smoothers import Smoothing, local_polynomial, response_smoother
@@ -177,7 +179,8 @@ def test_units_column_order_and_threads_change_nothing():
 def test_tiny_samples_with_constant_and_tied_columns(n, exact):
     z, t = linear(n)
     z = np.column_stack([z, np.zeros(n), np.arange(n) % 2])
-    sample = Sample(z, t, Continuous.real_line(), Rows(np.ones(n)), np.zeros(3, dtype=bool))
-    law = MinimaxRegressor(exact=exact)._fit_model(sample, np.random.default_rng(0)).law(z + 1)
+    sample = Sample.of(Inputs.of(z), t, Continuous.real_line(), Rows(np.ones(n)))
+    model = MinimaxRegressor(exact=exact).as_learner().fit(sample, np.random.default_rng(0))
+    law = model.law(Inputs.of(z + 1))
     quantiles = law.quantile(np.array([[0.1, 0.5, 0.9]]))
     np.testing.assert_allclose(law.cdf(quantiles), np.tile([0.1, 0.5, 0.9], (n, 1)), atol=0.01)

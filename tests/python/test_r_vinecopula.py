@@ -78,3 +78,9 @@ def test_r_data_frames_keep_their_types_and_gaps(quick):
     columns = {name: list(robjects.r("as.vector")(values)) for name, values in iris.items()}
     formula = "Sepal.Length ~ log(Petal.Width) + Species"
     assert_array_equal(quick(formula, iris).predict(iris), quick(formula, columns).predict(columns))
+
+
+@pytest.mark.parametrize(("code", "kind"), [("I(list(1, 2))", "list"), ("I(diag(2))", "matrix")])
+def test_r_columns_that_hold_no_plain_values_are_refused(code, kind):
+    with pytest.raises(TypeError, match=f"Column `v` is a {kind}"):
+        as_table(robjects.r(f"data.frame(z = 1:2, v = {code})"))

@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from pycondens import condens, load
-from pycondens.formula._condens import ESTIMATORS
+from pycondens.formula import ESTIMATORS
 from pycondens.storage import FORMAT_VERSION, to_bytes
 
 

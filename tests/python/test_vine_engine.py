@@ -53,7 +53,7 @@ def test_slices_are_proportional_to_the_density(vine):
 
 def test_sampler_inverts_the_rosenblatt_transform(vine):
     p = np.random.default_rng(0).uniform(0.001, 0.999, size=(6, 500))
-    back = vine.to_vinecop(range(6)).rosenblatt(vine.transform_uniforms(p).T)
+    back = vine.to_vinecop(range(6)).rosenblatt(vine.inverse_rosenblatt(p).T)
     np.testing.assert_allclose(back.T, p, atol=1e-6)
 
 

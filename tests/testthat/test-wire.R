@@ -8,8 +8,8 @@ test_that("only a true NA is missing, in every type of column", {
   )
   seen <- in_python(
     paste(
-      "from pycondens.r._wire import read_table",
-      "frame = read_table(table)",
+      "from pycondens.data import decode_r_table",
+      "frame = decode_r_table(table)",
       "result = [frame.isna().to_numpy(), [str(value) for value in frame.iloc[0]]]",
       sep = "\n"
     ),

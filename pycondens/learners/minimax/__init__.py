@@ -1,6 +1,7 @@
-"""The minimax binned-kernel estimator, and selection by minimum distance. See docs/minimax.md."""
+"""The minimax binned-kernel estimator, exactly as published or refined. See docs/minimax.md."""
 
-from ._regressor import MinimaxRegressor
-from ._select import Selection, minimum_distance_select
+from ._box import covariate_ranges
+from ._exact_learner import ExactMinimaxLearner
+from ._smooth_learner import MinimaxLearner
 
-__all__ = ["MinimaxRegressor", "Selection", "minimum_distance_select"]
+__all__ = ["ExactMinimaxLearner", "MinimaxLearner", "covariate_ranges"]

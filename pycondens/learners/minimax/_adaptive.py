@@ -6,19 +6,27 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from ..._minimum_distance import MinimumDistanceSelector
-from ...data import Rows, Split
+from ..._numerics import effective_size
+from ...data import Split
 from ._axes import along_axes
 from ._exact import bin_codes, find, proper
 from ._kernels import bin_masses
 
-_TABLE_BITS = 18  # a candidate's table has at most 2 to this power entries
+# The table on which candidates are compared, in powers of 2. Tuned for speed.
+_TABLE_BITS = 18  # about this many entries,
+_EXTRA_BITS = 2  # or fewer if the rows are: this many for each axis, beyond their own number
+_MAX_BIN_BITS = 10  # for one response
+
+# The multiples of the rate-optimal m and h that are tried. Tuned on the known densities.
+_FIRST_M_MULTIPLE, _N_MS = 0.25, 5  # each doubles the one before
+_H_MULTIPLES = [2 ** (-k / 2) for k in range(-1, 7)]
 
 
 def _resolution(n: int, d_x: int, d_z: int) -> tuple[int, int]:
     """The most cells per covariate, and the bins per response, that selection can compare."""
-    bits = min(_TABLE_BITS, int(math.log2(n)) + 2 * (d_x + d_z))
+    bits = min(_TABLE_BITS, int(math.log2(n)) + _EXTRA_BITS * (d_x + d_z))
     z_bits = (bits - d_x) // (d_x + d_z)
-    x_bits = min((bits - z_bits * d_z) // d_x, 10)
+    x_bits = min((bits - z_bits * d_z) // d_x, _MAX_BIN_BITS)
     return 2**z_bits, 2**x_bits
 
 
@@ -35,14 +43,14 @@ def rate_grid(
     """A few constant multiples of the rate-optimal m and h."""
     power = -1 / (d_x / beta + d_z / gamma + 2)
     m, h = n ** (-power / gamma), n ** (power / beta)
-    least = max(round(m / 4), 1)
-    return [least * 2**k for k in range(5 if d_z else 1)], [h * 2 ** (-k / 2) for k in range(-1, 7)]
+    least = max(round(_FIRST_M_MULTIPLE * m), 1)
+    return [least * 2**k for k in range(_N_MS if d_z else 1)], [h * c for c in _H_MULTIPLES]
 
 
 def select(
     u: np.ndarray,
     x: np.ndarray,
-    rows: Rows,
+    weights: np.ndarray,
     split: Split,
     ms: list[int],
     hs: list[float],
@@ -53,6 +61,7 @@ def select(
     (train, test), d_x, d_z = split, x.shape[1], u.shape[1]
     n_bins = _resolution(len(train), d_x, d_z)[1]
     size = n_bins**d_x
+    # Drop the finest cells, and then coarsen the bins, until the occupied part of the table fits.
     ms = [m for m in ms if min(m**d_z, len(u)) * size <= 2 ** (_TABLE_BITS + 1)] or ms[:1]
     while n_bins > 2 and min(ms[-1] ** d_z, len(u)) * size > 2 ** (_TABLE_BITS + 2):
         n_bins //= 2
@@ -60,9 +69,10 @@ def select(
     bins = bin_codes(x, n_bins)
 
     def count(part: np.ndarray, cells: np.ndarray, n_cells: int) -> np.ndarray:
-        counts = np.bincount(cells * size + bins[part], rows.weights[part], n_cells * size)
+        counts = np.bincount(cells * size + bins[part], weights[part], n_cells * size)
         return counts.reshape(n_cells, size)
 
+    # Only cells with held-out rows matter; one such row of each stands for it at every coarser m.
     _, examples, cells = np.unique(
         bin_codes(u[test], ms[-1]), return_index=True, return_inverse=True
     )
@@ -75,7 +85,7 @@ def select(
         counts = count(train, find(codes, bin_codes(u_train, m)), len(codes) + 1)[:-1]
         for j, smoother in enumerate(smoothers):
             masses[i, j] = proper(along_axes(counts, [smoother] * d_x))[0][which]
-    n_rows = Rows(rows.weights[test]).effective_size
+    n_rows = effective_size(weights[test])
     selector = MinimumDistanceSelector.on_table(
         masses.reshape(-1, *held_out.shape), held_out, n_rows
     )

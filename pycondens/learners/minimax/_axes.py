@@ -6,16 +6,35 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._compiled import compiled, dense
+from ..._numerics import thin
 from ...data import robust_scale
 
+# Tuned for speed.
+SCALE_ROWS = 4096  # for a median or a robust scale
+_LANES = 256  # values that are placed together
+_MAX_QUANTILES, _ROWS_PER_QUANTILE = 17, 8  # that lay out the response's bins
+
+# Tuned on the known densities. Distances are in robust standard deviations.
+_COVARIATE_LINEAR_REACH = 2
+_RESPONSE_LINEAR_REACH = 1.5
+_WIDTH_WEIGHT = 2  # of even widths in the layout of bins, against 1 for even counts
+_TAIL_ROWS, _ROWS_PER_TAIL_ROW = 10, 5  # the outermost rows, whose mean excess sets a tail's decay
+_NEAR_BOUND = 2  # a bound within this many mean excesses ends the table
+_SHORTEST_DECAY = 0.1
 _TAIL_STEPS = np.array([0.3, 0.7, 1.2, 1.8, 2.6, 3.6, 5.0, 7.0, 10.0, 14.0])  # in decay lengths
-_TAIL_SHARES = -np.diff(np.exp(-np.r_[0.0, 1e-7, _TAIL_STEPS]))
-MAX_DECAY = 0.3  # on a log scale, a slower tail would leave no variance
+
+MAX_DECAY = 0.3  # Derived: on a log scale, the variance is finite only below ½.
+_STRAIGHT = 1e3  # Derived: with a unit this many times the range, asinh bends by under 1e-6.
+_SLIVER = 1e-7  # Derived: too narrow to matter, yet far above rounding error; so are the next two.
+_ROUNDING = 1e-6
+_BELOW_ONE = 1.0 - 1e-9
+
+_TAIL_SHARES = -np.diff(np.exp(-np.r_[0.0, _SLIVER, _TAIL_STEPS]))
 
 
 @compiled
 def _place(knots: np.ndarray, x: np.ndarray) -> np.ndarray:
-    out, below = np.empty(len(x)), np.empty(256, np.uint64)
+    out, below = np.empty(len(x)), np.empty(_LANES, np.uint64)
     for start in range(0, len(x), len(below)):
         # Bisect for many values in step, so that no search waits for its own last comparison.
         values, span = x[start : start + len(below)], len(knots) - 1
@@ -29,7 +48,7 @@ def _place(knots: np.ndarray, x: np.ndarray) -> np.ndarray:
         for i in range(len(values)):
             j = np.int64(below[i])
             fraction = (values[i] - knots[j]) / (knots[j + 1] - knots[j])
-            out[start + i] = j + min(max(fraction, 0.0), 1.0 - 1e-9)
+            out[start + i] = j + min(max(fraction, 0.0), _BELOW_ONE)
     return out
 
 
@@ -63,8 +82,9 @@ class CovariateAxis:
         values, counts = np.unique(z, return_counts=True)
         if len(values) == 1:
             return cls(values, np.zeros(1))
-        centre, scale = robust_scale(z[:: 1 + len(z) // 4096])
-        parts = np.cumsum(counts) - counts / 2, np.arcsinh((values - centre) / (2 * scale))
+        location, scale = robust_scale(thin(z, SCALE_ROWS))
+        ranks = np.cumsum(counts) - counts / 2
+        parts = ranks, np.arcsinh((values - location) / (_COVARIATE_LINEAR_REACH * scale))
         return cls(values, np.mean([(p - p[0]) / (p[-1] - p[0] or 1) for p in parts], axis=0))
 
     def thinned(self, size: int) -> "CovariateAxis":
@@ -89,7 +109,7 @@ class Bins:
 
 @dataclass(frozen=True)
 class ResponseAxis:
-    """The scale y = asinh((s - centre) / unit), on which a response s is smoothed.
+    """The scale y = asinh((s - location) / unit), on which a response s is smoothed.
 
     Attributes
     ----------
@@ -98,7 +118,7 @@ class ResponseAxis:
     lattice : for a discrete response, one edge between its values and their spacing.
     """
 
-    centre: float
+    location: float
     unit: float
     quantiles: np.ndarray
     decays: np.ndarray
@@ -119,37 +139,40 @@ class ResponseAxis:
         past them, where a tail starts whose decay is at most `longest_tail` in units of s.
         """
         s = np.sort(s)
-        centre, scale = robust_scale(s[:: 1 + len(s) // 4096])
-        unit = 1.5 * scale if compressed else 1e3 * max(s[-1] - s[0], scale)
-        k = min(10, 1 + len(s) // 5)
-        spaced = s[np.linspace(0, len(s) - 1, min(17, 2 + len(s) // 8)).round().astype(int)]
+        location, scale = robust_scale(thin(s, SCALE_ROWS))
+        extent = max(s[-1] - s[0], scale)
+        unit = _RESPONSE_LINEAR_REACH * scale if compressed else _STRAIGHT * extent
+        k = min(_TAIL_ROWS, 1 + len(s) // _ROWS_PER_TAIL_ROW)
+        n_quantiles = min(_MAX_QUANTILES, 2 + len(s) // _ROWS_PER_QUANTILE)
+        spaced = s[np.linspace(0, len(s) - 1, n_quantiles).round().astype(int)]
         y, lowest, highest, bounds = (
-            np.arcsinh((np.asarray(v) - centre) / unit)
+            np.arcsinh((np.asarray(v) - location) / unit)
             for v in (spaced, s[: k + 1], s[-k - 1 :], domain)
         )
         excess = np.array([lowest[-1] - lowest[:-1].mean(), highest[1:].mean() - highest[0]])
         longest = min(MAX_DECAY, longest_tail / unit)
-        padding = min(max((y[-1] - y[0]) / len(s), 1e-6 * scale / unit), longest)
+        padding = min(max((y[-1] - y[0]) / len(s), _ROUNDING * scale / unit), longest)
         ends = y[[0, -1]] + [-padding, padding]
-        bounded = (bounds - ends) * [-1, 1] <= 2 * excess
+        bounded = (bounds - ends) * [-1, 1] <= _NEAR_BOUND * excess
         y[[0, -1]] = np.where(bounded, bounds, ends)
-        decays = np.maximum(excess, 0.1 * scale / unit).clip(0, longest)
-        return cls(centre, unit, y, decays * ~bounded, lattice)
+        decays = np.maximum(excess, _SHORTEST_DECAY * scale / unit).clip(0, longest)
+        return cls(location, unit, y, decays * ~bounded, lattice)
 
     @property
-    def spread(self) -> float:
+    def bulk_share(self) -> float:
         """About the standard deviation of the bulk, as a share of the table's length."""
         return robust_scale(self.quantiles)[1] / np.ptp(self.quantiles)
 
     def bins(self, size: int) -> Bins:
         """At most `size` bins, narrower where rows are many, and never splitting a mass."""
         y = self.quantiles
-        blend = (np.linspace(0, 1, len(y)) + 2 * (y - y[0]) / np.ptp(y)) / 3
+        blend = np.linspace(0, 1, len(y)) + _WIDTH_WEIGHT * (y - y[0]) / np.ptp(y)
+        blend /= 1 + _WIDTH_WEIGHT
         edges = self._value(np.interp(np.linspace(0, 1, size + 1), blend, y))
         if self.lattice:
             origin, step = self.lattice
             steps = (edges - origin) / step
-            steps[[0, -1]] = np.floor(steps[0] + 1e-6), np.ceil(steps[-1] - 1e-6)
+            steps[[0, -1]] = np.floor(steps[0] + _ROUNDING), np.ceil(steps[-1] - _ROUNDING)
             edges = origin + step * steps.round()
         edges = np.unique(edges)
         y = self._scaled(edges)
@@ -163,7 +186,7 @@ class ResponseAxis:
         for end, sign in ((0, -1), (-1, 1)):
             if self.decays[end]:
                 # The first bin is a sliver, which stops the tail from bending the body's spline.
-                sliver = 1e-7 * min(abs(y[end] - y[end - sign]), self.decays[end])
+                sliver = _SLIVER * min(abs(y[end] - y[end - sign]), self.decays[end])
                 reach = np.r_[sliver, self.decays[end] * _TAIL_STEPS]
                 tail = np.outer(beyond[:, end], _TAIL_SHARES)
                 edges = np.r_[edges[::sign], self._value(y[end] + sign * reach)][::sign]
@@ -171,7 +194,7 @@ class ResponseAxis:
         return edges, masses
 
     def _scaled(self, s: np.ndarray) -> np.ndarray:
-        return np.arcsinh((s - self.centre) / self.unit)
+        return np.arcsinh((s - self.location) / self.unit)
 
     def _value(self, y: np.ndarray) -> np.ndarray:
-        return self.centre + self.unit * np.sinh(y)
+        return self.location + self.unit * np.sinh(y)

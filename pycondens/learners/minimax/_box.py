@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import check_bounds
-from ...data import Covariates, Sample
-from ...estimators import setting_for
+from ..._checks import check_bounds, setting_for
+from ...data import Covariates
 from ...storage import stored
+from .._sample import Sample
 
-_SLACK = 2e-7  # covariates are coded in single precision
+_SLACK = 2e-7  # Derived: covariates are coded in single precision.
 
 
-@stored("minimax-cube")
+@stored("minimax-box", slack=_SLACK)
 @dataclass(frozen=True)
 class Box:
-    """The lower corner and the sides of the box, for coded covariates and responses' lines."""
+    """The lower corner and the sides of the box, for coded covariates and latent responses."""
 
     z_low: np.ndarray
     z_width: np.ndarray
@@ -24,22 +24,26 @@ class Box:
     t_width: np.ndarray
 
     @classmethod
-    def around(cls, links: list[Sample], z_ranges: np.ndarray) -> "Box":
+    def around(cls, samples: list[Sample], z_ranges: np.ndarray | float) -> "Box":
         """Take (d, 2) ranges of covariates and the responses' bounds; the data close open ends."""
-        t_ranges = np.array([link.support.domain for link in links])
-        z_box = _box(links[0].z, z_ranges)
-        return cls(*z_box, *_box(np.column_stack([link.t for link in links]), t_ranges))
+        t_ranges = np.array([sample.support.domain for sample in samples])
+        z_box = _corner_and_sides(samples[0].inputs.matrix, z_ranges)
+        return cls(
+            *z_box, *_corner_and_sides(np.column_stack([sample.t for sample in samples]), t_ranges)
+        )
 
     def covariates(self, z: np.ndarray) -> np.ndarray:
         """Scale the covariates, keeping a value that lies on a cut in the cell above it."""
-        return (z[:, : len(self.z_low)] - self.z_low) / self.z_width + _SLACK
+        return (z - self.z_low) / self.z_width + _SLACK
 
     def responses(self, t: np.ndarray) -> np.ndarray:
         """Scale the first few responses."""
         return (t - self.t_low[: t.shape[1]]) / self.t_width[: t.shape[1]]
 
 
-def _box(values: np.ndarray, ranges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _corner_and_sides(
+    values: np.ndarray, ranges: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
     seen = np.column_stack([values.min(axis=0), values.max(axis=0)])
     low, high = np.where(np.isfinite(ranges), ranges, seen).T
     return low, np.where(high > low, high - low, 1.0)
@@ -48,9 +52,10 @@ def _box(values: np.ndarray, ranges: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def covariate_ranges(covariates: Covariates, setting: Any, z: np.ndarray) -> np.ndarray:
     """Code `covariate_bounds` as the columns of `z` were coded; (d, 2), infinite if not given."""
     ranges = np.tile([-np.inf, np.inf], (z.shape[1], 1))
+    names = [column.name for column in covariates.columns]
     for j, feature in enumerate(covariates.features):
         column = covariates.columns[feature.source]
-        bounds = setting_for("covariate_bounds", setting, covariates.columns, feature.source)
+        bounds = setting_for("covariate_bounds", setting, names, feature.source)
         if bounds is None or feature.is_flag or column.kind != "number":
             continue
         given = np.array(check_bounds("covariate_bounds", bounds))

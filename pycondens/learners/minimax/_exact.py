@@ -8,12 +8,23 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from ..._compiled import compiled, dense, inlined
+from ...data import Inputs
 from ...distribution import Law, Table
 from ...storage import stored
 from ._box import Box
 
-TABLE_SIZE = 2**23  # occupied cells times bins
-MIN_BINS = 4
+# The table of integrals. Tuned for speed and memory.
+_TABLE_SIZE = 2**23  # occupied cells times bins
+_MAX_TABLE_SIZE = 4 * _TABLE_SIZE  # beyond it, even the fewest bins are refused
+_MIN_BINS, _MAX_BINS = 4, 2**14
+_MAX_BINS_PER_BANDWIDTH = 128
+_MAX_WORK = 2**30  # rows times the bins that each one's kernel touches
+_TABLE_CONSTANTS = (_TABLE_SIZE, _MIN_BINS, _MAX_BINS, _MAX_BINS_PER_BANDWIDTH, _MAX_WORK)
+
+# Derived: they allow for rounding, keep an empty slice uniform, and number cells exactly.
+_EDGE_SLACK, _WINDOW_SLACK = 1e-12, 1e-6
+_MIN_MASS = 1e-100
+_MAX_CELLS = 2**53
 
 
 @inlined
@@ -84,7 +95,7 @@ def _sum_kernels(
 
 def bin_codes(u: np.ndarray, size: int) -> np.ndarray:
     """Number the parts of the unit cube, cut in `size` along each axis, that hold the rows."""
-    if size ** u.shape[1] >= 2**53:
+    if size ** u.shape[1] >= _MAX_CELLS:
         raise ValueError(f"`m`={size} makes too many cells in {u.shape[1]} dimensions to number.")
     digits = (u * size).clip(0, size - 1).astype(np.int64)
     return digits @ size ** np.arange(u.shape[1] - 1, -1, -1)
@@ -96,6 +107,11 @@ def find(codes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return np.where(codes.take(position, mode="clip") == wanted, position, len(codes))
 
 
+def _sort_key(cells: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """One number that orders rows by cell, and then by a value near the unit interval."""
+    return 2 * cells + x
+
+
 def proper(masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's positive part over its total, or uniform if there is none; and the totals."""
     positive = np.maximum(masses, 0)
@@ -105,9 +121,9 @@ def proper(masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return positive, totals
 
 
-@stored("minimax-cell-kernel")
+@stored("minimax-cell-kernel", version=2, table=_TABLE_CONSTANTS)
 @dataclass(frozen=True)
-class CellKernel:
+class BinnedKernel:
     """The joint density of all responses, held as its training rows.
 
     Attributes
@@ -117,7 +133,7 @@ class CellKernel:
         by cell and then by the first response.
     """
 
-    cube: Box
+    box: Box
     m: int
     h: float
     coefficients: np.ndarray
@@ -129,40 +145,40 @@ class CellKernel:
     @classmethod
     def fit(
         cls,
-        cube: Box,
+        box: Box,
         m: int,
         h: float,
         polynomial: Polynomial,
         u: np.ndarray,
         x: np.ndarray,
         weights: np.ndarray,
-    ) -> "CellKernel":
+    ) -> "BinnedKernel":
         """Store rows of covariates `u` and responses `x`, both on the unit cube."""
         codes, cells = np.unique(bin_codes(u, m), return_inverse=True)
-        if len(codes) * MIN_BINS ** x.shape[1] > 4 * TABLE_SIZE:
+        if len(codes) * _MIN_BINS ** x.shape[1] > _MAX_TABLE_SIZE:
             raise ValueError(
                 f"`m`={m} leaves {len(codes):,} occupied cells, too many to tabulate for "
                 f"{x.shape[1]} response(s). Use a smaller `m`."
             )
-        order = np.argsort(2 * cells + x[:, 0])
-        return cls(cube, m, h, polynomial.coef, codes, cells[order], x[order], weights[order])
+        order = np.argsort(_sort_key(cells, x[:, 0]))
+        return cls(box, m, h, polynomial.coef, codes, cells[order], x[order], weights[order])
 
     def locate(self, z: np.ndarray) -> np.ndarray:
-        return find(self.codes, bin_codes(self.cube.covariates(z), self.m))
+        return find(self.codes, bin_codes(self.box.covariates(z), self.m))
 
-    def conditional(self, z: np.ndarray, j: int) -> Table:
-        """The law of response j at rows of covariates followed by the responses before it."""
-        earlier = self.cube.responses(z[:, len(self.cube.z_low) :][:, :j])
-        index = self.locate(z) * self.n_bins**j + bin_codes(earlier, self.n_bins)
+    def conditional(self, cells: np.ndarray, previous: np.ndarray) -> Table:
+        """The law of the next response in these cells, given the (n, j) responses before it."""
+        j = previous.shape[1]
+        index = cells * self.n_bins**j + bin_codes(self.box.responses(previous), self.n_bins)
         return self._tables[j].take(index)
 
     @cached_property
     def n_bins(self) -> int:
         """Bins per response: many to a bandwidth, as far as memory and time allow."""
         d = self.x.shape[1]
-        affordable = (TABLE_SIZE / (len(self.codes) + 1)) ** (1 / d)
-        per_bandwidth = min(128, (2**30 / len(self.x)) ** (1 / d) / 4)
-        return int(max(min(per_bandwidth / min(self.h, 0.5), affordable, 2**14), MIN_BINS))
+        affordable = (_TABLE_SIZE / (len(self.codes) + 1)) ** (1 / d)
+        per_bandwidth = min(_MAX_BINS_PER_BANDWIDTH, (_MAX_WORK / len(self.x)) ** (1 / d) / 4)
+        return int(max(min(per_bandwidth / min(self.h, 0.5), affordable, _MAX_BINS), _MIN_BINS))
 
     @cached_property
     def _integrals(self) -> tuple[np.ndarray, np.ndarray]:
@@ -176,29 +192,30 @@ class CellKernel:
     def _tables(self) -> list[Table]:
         """For each response, a law per cell and per bin of the responses before it."""
         tables, size = [], self.n_bins
-        for j, (low, width) in enumerate(zip(self.cube.t_low, self.cube.t_width, strict=True)):
+        for j, (low, width) in enumerate(zip(self.box.t_low, self.box.t_width, strict=True)):
             masses = self._integrals[0].reshape(-1, size, size ** (self.x.shape[1] - 1 - j))
             edges = low + width * np.linspace(0, 1, size + 1)
-            tables.append(Table.from_masses(edges, masses.sum(axis=2) + 1e-100))
+            tables.append(Table.from_masses(edges, masses.sum(axis=2) + _MIN_MASS))
         return tables
 
     @cached_property
     def _keys(self) -> np.ndarray:
-        return 2 * self.cells + self.x[:, 0]
+        return _sort_key(self.cells, self.x[:, 0])
 
     def logpdf(self, cells: np.ndarray, t: np.ndarray) -> np.ndarray:
-        """The formula itself, at (n, d) points of the responses' lines."""
-        x = self.cube.responses(t)
-        inside = np.all(np.abs(x - 0.5) <= 0.5 + 1e-12, axis=1)
+        """The formula itself, at (n, d) points of the responses' latent scales."""
+        x = self.box.responses(t)
+        inside = np.all(np.abs(x - 0.5) <= 0.5 + _EDGE_SLACK, axis=1)
         x = dense(x.clip(0, 1))
-        window = (x[:, :1] + [-self.h - 1e-6, self.h + 1e-6]).clip(-0.25, 1.25)
-        spans = np.searchsorted(self._keys, 2 * cells[:, None] + window)
+        reach = self.h + _WINDOW_SLACK
+        window = (x[:, :1] + [-reach, reach]).clip(-_WINDOW_SLACK, 1 + _WINDOW_SLACK)
+        spans = np.searchsorted(self._keys, _sort_key(cells[:, None], window))
         rows = dense(self.x), dense(self.weights)
         sums = _sum_kernels(*rows, spans, dense(self.coefficients), self.h, x)
         totals = self._integrals[1][cells]
         density = np.divide(np.maximum(sums, 0), totals, out=np.ones(len(x)), where=totals > 0)
         with np.errstate(divide="ignore"):
-            return np.log(density * inside) - np.log(self.cube.t_width).sum()
+            return np.log(density * inside) - np.log(self.box.t_width).sum()
 
 
 @dataclass(frozen=True)
@@ -206,8 +223,9 @@ class _Pointwise:
     """The last response's tabulated law, with the density that makes the chain's product exact."""
 
     table: Table
-    joint: CellKernel
-    z: np.ndarray
+    joint: BinnedKernel
+    cells: np.ndarray
+    previous: np.ndarray
 
     def cdf(self, t: np.ndarray, upper: bool = False) -> np.ndarray:
         return self.table.cdf(t, upper)
@@ -219,27 +237,26 @@ class _Pointwise:
         return self.table.knots()
 
     def logpdf(self, t: np.ndarray) -> np.ndarray:
-        z, joint, k = self.z, self.joint, t.shape[1]
-        earlier = z[:, len(joint.cube.z_low) :]
-        last = np.broadcast_to(t, (len(z), k)).ravel()
-        points = np.column_stack([earlier.repeat(k, axis=0), last])
-        logs = joint.logpdf(joint.locate(z).repeat(k), points).reshape(-1, k)
-        for j in range(earlier.shape[1]):
-            logs -= joint.conditional(z, j).logpdf(earlier[:, j, None])
+        cells, previous, k = self.cells, self.previous, t.shape[1]
+        last = np.broadcast_to(t, (len(cells), k)).ravel()
+        points = np.column_stack([previous.repeat(k, axis=0), last])
+        logs = self.joint.logpdf(cells.repeat(k), points).reshape(-1, k)
+        for j in range(previous.shape[1]):
+            logs -= self.joint.conditional(cells, previous[:, :j]).logpdf(previous[:, j, None])
         return logs
 
 
 @stored("minimax-exact")
 @dataclass(frozen=True)
 class ExactModel:
-    """One response of a `CellKernel`, given the covariates and the responses before it."""
+    """One response of a `BinnedKernel`, given the covariates and the responses before it."""
 
-    joint: CellKernel
+    joint: BinnedKernel
     position: int
     pointwise: bool
     tried: list[tuple[int, float]]  # the (m, h) that selection chose among
 
-    def details(self) -> dict[str, Any]:
+    def details(self, names: list[str]) -> dict[str, Any]:
         ms, hs = np.transpose(self.tried)
         return {
             "m": self.joint.m,
@@ -249,6 +266,9 @@ class ExactModel:
             "h tried": ", ".join(f"{h:g}" for h in np.unique(hs)),
         }
 
-    def law(self, z: np.ndarray) -> Law:
-        table = self.joint.conditional(z, self.position)
-        return _Pointwise(table, self.joint, z) if self.pointwise else table
+    def law(self, inputs: Inputs) -> Law:
+        if self.position == 0:  # whatever came before the first response was cut into cells
+            inputs = Inputs.of(inputs.matrix)
+        cells = self.joint.locate(inputs.covariates)
+        table = self.joint.conditional(cells, inputs.previous)
+        return _Pointwise(table, self.joint, cells, inputs.previous) if self.pointwise else table

@@ -1,4 +1,4 @@
-"""The default estimator's fitted form: laws at the nodes of a grid of covariates."""
+"""The refined estimator's fitted form: laws at the nodes of a grid of covariates."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from ..._compiled import compiled, dense
+from ...data import Inputs
 from ...distribution import Law, Table, mix
 from ...storage import stored
 from ._axes import place
 from ._coordinates import Coordinates
 
-_FINE_LAWS = 512  # few enough to stay in the processor's cache
+_FINE_LAWS = 512  # Tuned for speed: few enough to stay in the processor's cache.
 
 
 @compiled
-def _blend(levels: np.ndarray, sizes: np.ndarray, positions: np.ndarray) -> np.ndarray:
+def _interpolate(levels: np.ndarray, sizes: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """Interpolate multilinearly between the rows of `levels` at the corners of each cell."""
     d, n = positions.shape
     out = np.zeros((n, levels.shape[1]))
@@ -34,15 +35,15 @@ def _blend(levels: np.ndarray, sizes: np.ndarray, positions: np.ndarray) -> np.n
     return out
 
 
-@stored("minimax-grid")
+@stored("minimax-grid", version=2, fine_laws=_FINE_LAWS)
 @dataclass(frozen=True)
 class GridModel:
-    """A table of masses, with a row for each combination of `nodes`, in a frame.
+    """A table of masses, with a row for each combination of `nodes`, in some coordinates.
 
     `bandwidths` and `kinds` record how it was smoothed.
     """
 
-    frame: Coordinates
+    coordinates: Coordinates
     nodes: list[np.ndarray]
     edges: np.ndarray
     masses: np.ndarray
@@ -64,23 +65,23 @@ class GridModel:
 
     def _between(self, *positions: np.ndarray) -> Table:
         sizes = np.array([len(nodes) for nodes in self.nodes])
-        levels = _blend(self._table.levels, sizes, dense(positions))
+        levels = _interpolate(self._table.levels, sizes, dense(positions))
         return Table(self._table.edges, levels, np.arange(len(levels)))
 
-    def law(self, z: np.ndarray) -> Law:
-        covariates, shift = self.frame.at(z)
+    def law(self, inputs: Inputs) -> Law:
+        covariates, centering = self.coordinates.at(inputs.matrix)
         positions = list(map(place, self.nodes, covariates.T))
         if len(positions) == 1:
             table = self._fine.take((positions[0] * self._steps + 0.5).astype(np.intp))
         else:
             table = self._between(*positions)
-        return self.frame.restore(table, shift)
+        return self.coordinates.restore(table, centering)
 
     def describe(self, names: list[str]) -> dict[str, Any]:
         *in_z, in_x = self.bandwidths.tolist()
-        named = zip(["centre"] if self.frame.indexed else names, in_z, strict=True)
+        named = zip(["centre"] if self.coordinates.indexed else names, in_z, strict=True)
         return {
-            "map": self.frame.describe(),
+            "map": self.coordinates.describe(),
             "smoother in z": self.kinds[0],
             "smoother in x": self.kinds[1],
             "bandwidth in z": ", ".join(f"{name} {b:.2g}" for name, b in named),
@@ -96,8 +97,8 @@ class SplitAverage:
     grids: list[GridModel]
     weights: np.ndarray
 
-    def law(self, z: np.ndarray) -> Law:
-        return mix([grid.law(z) for grid in self.grids], self.weights)
+    def law(self, inputs: Inputs) -> Law:
+        return mix([grid.law(inputs) for grid in self.grids], self.weights)
 
     def details(self, names: list[str]) -> dict[str, Any]:
         halves = [grid.describe(names) for grid in self.grids]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.polynomial import Legendre, Polynomial
 
 KERNELS = ("legendre", "epanechnikov")
-MAX_ORDER = 20  # beyond it, the powers of u cancel to too few digits
+MAX_ORDER = 20  # Derived: beyond it, the powers of u cancel to too few digits.
 
 
 def kernel_polynomial(name: str, order: int) -> Polynomial:

@@ -5,9 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-PRIOR = 0.1  # rows' worth of the marginal law in every cell
+# Tuned on the known densities.
+PRIOR_ROWS = 0.1  # rows' worth of the marginal law in every cell
+_SLOPE_RIDGE = 1e-3  # the penalty on a local slope, as a share of the local weight
+_WIDEST, _NARROWEST = -2, 24  # steps; step k is the bandwidth 2^(-k/2)
+
+_MAX_SQUARED_DISTANCE = 200  # Derived: products of three weights must not underflow.
 DEGREES = {"constant": 0, "linear": 1, "quadratic": 2}
-_WIDEST, _NARROWEST = -2, 24
 
 
 class Smoothing(NamedTuple):
@@ -28,8 +32,8 @@ class Smoothing(NamedTuple):
         return self._replace(steps=tuple(steps.tolist()))
 
 
-def _bell(u: np.ndarray) -> np.ndarray:
-    return np.exp(-np.minimum(u * u, 200) / 2)  # products of these must not underflow
+def _gaussian(u: np.ndarray) -> np.ndarray:
+    return np.exp(-np.minimum(u * u, _MAX_SQUARED_DISTANCE) / 2)
 
 
 def local_polynomial(
@@ -40,13 +44,13 @@ def local_polynomial(
     From degree 1 on, the ends of the axis leave no bias of first order.
     """
     u = (points - points[:, None]) / h
-    powers = [_bell(u)]
+    powers = [_gaussian(u)]
     for _ in range(2 * degree):
         powers.append(powers[-1] * u)
     terms = np.arange(degree + 1)
     moments = np.array([power @ sizes for power in powers]).T[:, terms[:, None] + terms]
-    moments[:, terms[1:], terms[1:]] += ridge + 1e-3 * moments[:, :1, 0]
-    moments[:, 0, 0] += PRIOR * ridge
+    moments[:, terms[1:], terms[1:]] += ridge + _SLOPE_RIDGE * moments[:, :1, 0]
+    moments[:, 0, 0] += PRIOR_ROWS * ridge
     first_row = np.linalg.inv(moments)[:, 0]
     return np.einsum("ik,kij->ij", first_row, powers[: degree + 1])
 
@@ -62,6 +66,6 @@ def response_smoother(ends: np.ndarray, totals: np.ndarray, h: float, kind: str)
     if kind != "shrunk":
         return widths[:, None] * local_polynomial(points, widths, h, DEGREES[kind], 0.0)
     points -= np.average(points, weights=totals)
-    stretch = np.sqrt(1 + h * h / np.average(points**2 + widths**2 / 12, weights=totals))
-    matrix = widths[:, None] * _bell((stretch * points[:, None] - points) / h)
+    inflation = np.sqrt(1 + h * h / np.average(points**2 + widths**2 / 12, weights=totals))
+    matrix = widths[:, None] * _gaussian((inflation * points[:, None] - points) / h)
     return matrix / matrix.sum(axis=0)

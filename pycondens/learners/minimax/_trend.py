@@ -1,45 +1,70 @@
-"""Additive spline regressions for a response's centre and spread."""
+"""Additive spline regressions for a response's location and scale."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.interpolate import BSpline
 
+from ..._numerics import TINY, thin
 from ...data import Rows, robust_scale
 from ...storage import stored
-from ._axes import CovariateAxis, place
+from ._axes import SCALE_ROWS, CovariateAxis, place
 
+# Tuned for speed.
 _CURVE_KNOTS = 129
+_REWEIGHTINGS = 3
+_SCORING_STEPS = 2
+_FELLNER_SCHALL_STEPS = 8
+
+# Tuned on the known densities.
+_PIECES_PER_FOURTH_ROOT, _PIECES = 1.5, (3, 20)
+_LINEAR_REACH = 20  # the straight term is clipped at this many standard deviations
+_RAMP_REACH = 2  # the ramp, which is straight in the ranks, runs from minus this to plus this
+_STUDENT_DF = 6
+_MAX_RELATIVE_RESIDUAL = 5  # larger ones count as this in the scale
+
+# Derived: for normal errors, the mean absolute error over their median, and their SD over that.
+_MEAN_PER_MEDIAN = 1.2
+_SD_PER_MEAN = 1.25
+
+# Derived: they keep logarithms and the normal equations finite.
+_MIN_RESIDUAL = 1e-6
+_INTERCEPT_RIDGE = 1e-9
+_RIDGES_PER_ROW = (1e-8, 1e4)
+_MIN_SQUARES = 1e-30
+
+_DEGREE = 3
 
 
-@stored("minimax-trend")
+@stored("minimax-trend", version=2)
 @dataclass(frozen=True)
 class Trend:
-    """Two sums of piecewise-linear curves, one per covariate: a centre and a log spread.
-
-    The curves are complex, so that one interpolation reads both.
-    """
+    """A location and a log scale, each a sum of piecewise-linear curves, one per covariate."""
 
     knots: list[np.ndarray]
-    curves: list[np.ndarray]
+    locations: list[np.ndarray]
+    log_scales: list[np.ndarray]
 
-    def __call__(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        total = np.zeros(len(z), complex)
-        for column, knots, curve in zip(z.T, self.knots, self.curves, strict=True):
-            total += _interpolate(curve, place(knots, column))
-        return total.real, total.imag
+    def predict(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The location and the log scale at each row."""
+        location, log_scale = np.zeros((2, len(z)))
+        for j, knots in enumerate(self.knots):
+            positions = place(knots, z[:, j])
+            index = positions.astype(np.intp)
+            fractions = positions - index
+            location += _interpolate(self.locations[j], index, fractions)
+            log_scale += _interpolate(self.log_scales[j], index, fractions)
+        return location, log_scale
 
     @property
-    def widest(self) -> float:
-        """The greatest spread anywhere."""
-        return float(np.exp(sum(curve.imag.max() for curve in self.curves)))
+    def max_scale(self) -> float:
+        return float(np.exp(sum(curve.max() for curve in self.log_scales)))
 
 
-def _interpolate(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """Read rows of `values` at fractional positions."""
-    index = positions.astype(np.intp)
+def _interpolate(values: np.ndarray, index: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    """Read rows of `values`, each a fraction of the way from `index` to the next."""
     out = np.diff(values, axis=0, append=values[-1:]).take(index, axis=0)
-    out *= (positions - index).reshape(-1, *[1] * (values.ndim - 1))
+    out *= fractions
     out += values.take(index, axis=0)
     return out
 
@@ -48,87 +73,103 @@ def _basis(axis: CovariateAxis, knots: np.ndarray, n_pieces: int) -> np.ndarray:
     """Two straight columns, then cubic splines on which a ridge penalises second differences."""
     if len(knots) == 1:
         return np.zeros((1, 3))
-    breaks = axis.thinned(n_pieces + 1).values
-    splines = BSpline.design_matrix(knots, np.pad(breaks, 3, "edge"), 3).toarray()
+    breaks = np.pad(axis.thinned(n_pieces + 1).values, _DEGREE, "edge")
+    splines = BSpline.design_matrix(knots, breaks, _DEGREE).toarray()
     size = splines.shape[1]
-    bends = np.linalg.pinv(np.diff(np.eye(size), 2, axis=0))
-    return np.column_stack(
-        [knots.clip(-20, 20), splines @ np.linspace(-2, 2, size), splines @ bends]
-    )
+    ramp = splines @ np.linspace(-_RAMP_REACH, _RAMP_REACH, size)
+    bends = splines @ np.linalg.pinv(np.diff(np.eye(size), 2, axis=0))
+    return np.column_stack([knots.clip(-_LINEAR_REACH, _LINEAR_REACH), ramp, bends])
 
 
 class AdditiveModel:
     """Penalised splines in each covariate, whose smoothness is found by Fellner-Schall updates."""
 
     def __init__(self, z: np.ndarray, axes: list[CovariateAxis], rows: Rows) -> None:
-        n_pieces = int(np.clip(1.5 * len(z) ** 0.25, 3, 20))
+        n_pieces = int(np.clip(_PIECES_PER_FOURTH_ROOT * len(z) ** 0.25, *_PIECES))
         self.weights, self.groups = rows.weights, rows.groups
         self.knots = [axis.thinned(_CURVE_KNOTS).values for axis in axes]
         self.bases = [_basis(a, k, n_pieces) for a, k in zip(axes, self.knots, strict=True)]
-        self.bases[0] = np.column_stack([np.ones(len(self.knots[0])), self.bases[0]])
-        parts = zip(self.bases, self.knots, z.T, strict=True)
-        self.design = np.hstack([_interpolate(basis, place(k, x)) for basis, k, x in parts])
-        sizes = [basis.shape[1] - (j == 0) for j, basis in enumerate(self.bases)]
-        blocks = [1, *(count for size in sizes for count in (2, size - 2))]
+        # Each block of columns shares a penalty: the intercept, then straight and bent in turn.
+        blocks = [1, *(size for basis in self.bases for size in (2, basis.shape[1] - 2))]
         self.block = np.repeat(np.arange(len(blocks)), blocks)
+        self.bases[0] = np.column_stack([np.ones(len(self.knots[0])), self.bases[0]])
+        columns = []
+        for basis, knots, x in zip(self.bases, self.knots, z.T, strict=True):
+            fractions, index = np.modf(place(knots, x))
+            columns.append(_interpolate(basis, index.astype(np.intp), fractions[:, None]))
+        self.design = np.hstack(columns)
         self.gram = self._gram(self.weights)
 
-    def fit(self, y: np.ndarray, middles: np.ndarray) -> tuple[Trend, float, float]:
-        """Return the trend of `y`, and the degrees of freedom of its centre and of its spread.
+    def fit(self, y: np.ndarray, midpoints: np.ndarray) -> tuple[Trend, float, float]:
+        """Return the trend of `y`, and the degrees of freedom of its location and of its scale.
 
-        `middles` are the same values without the noise that spreads a mass over its stretch.
+        `midpoints` are the same values without the noise of jittering.
         """
-        origin, unit = robust_scale(y[:: 1 + len(y) // 4096])
-        y, middles = (y - origin) / unit, (middles - origin) / unit
-        residuals, spread = y, np.ones(len(y))
-        for _ in range(3):
+        origin, unit = robust_scale(thin(y, SCALE_ROWS))
+        y, midpoints = (y - origin) / unit, (midpoints - origin) / unit
+        residuals, sd = y, np.ones(len(y))
+        for _ in range(_REWEIGHTINGS):
             # Student's t weights, which a far outlier cannot overcome.
-            weights = self.weights / (spread**2 + residuals**2 / 6)
+            weights = self.weights / (sd**2 + residuals**2 / _STUDENT_DF)
             weights *= self.weights.sum() / weights.sum()
-            clumping = self._design_effect(weights * residuals)
-            centre, centre_df = self._solve(self._gram(weights), weights, middles, clumping)
-            residuals = y - self.design @ centre
-            typical = max(np.median(np.abs(residuals[:: 1 + len(y) // 4096])) * 1.2, 1e-6)
-            log_spread = np.full(len(y), np.log(typical))
-            for _ in range(2):  # Fisher scoring for the mean absolute residual
-                working = log_spread + np.minimum(np.abs(residuals) / np.exp(log_spread), 5) - 1
-                slopes, spread_df = self._solve(self.gram, self.weights, working, clumping)
-                log_spread = self.design @ slopes
-            spread = 1.25 * np.exp(log_spread)
-        centre, slopes = centre * unit, slopes.copy()
-        centre[0] += origin
-        slopes[0] += np.log(unit)
+            inflation = self._design_effect(weights * residuals)
+            of_location, location_df = self._solve(
+                self._gram(weights), weights, midpoints, inflation
+            )
+            residuals = y - self.design @ of_location
+            of_log_scale, scale_df = self._fit_log_scale(np.abs(residuals), inflation)
+            sd = _SD_PER_MEAN * np.exp(self.design @ of_log_scale)
+        of_location *= unit
+        of_location[0] += origin
+        of_log_scale[0] += np.log(unit)
+        trend = Trend(self.knots, self._curves(of_location), self._curves(of_log_scale))
+        return trend, location_df, scale_df
+
+    def _fit_log_scale(self, sizes: np.ndarray, inflation: float) -> tuple[np.ndarray, float]:
+        """Fisher scoring for the log of the mean absolute residual."""
+        typical = max(np.median(thin(sizes, SCALE_ROWS)) * _MEAN_PER_MEDIAN, _MIN_RESIDUAL)
+        coefficients = np.r_[np.log(typical), np.zeros(len(self.block) - 1)]
+        for step in range(_SCORING_STEPS):
+            log_scale = self.design @ coefficients if step else coefficients[0]
+            working = log_scale + np.minimum(sizes / np.exp(log_scale), _MAX_RELATIVE_RESIDUAL) - 1
+            coefficients, df = self._solve(self.gram, self.weights, working, inflation)
+        return coefficients, df
+
+    def _curves(self, coefficients: np.ndarray) -> list[np.ndarray]:
+        """Each covariate's term, at its knots."""
         cuts = np.cumsum([basis.shape[1] for basis in self.bases])[:-1]
-        parts = zip(self.bases, np.split(centre + 1j * slopes, cuts), strict=True)
-        return Trend(self.knots, [basis @ part for basis, part in parts]), centre_df, spread_df
+        # A real product differs in its last bit, which moves the regions of seeded fits.
+        parts = np.split(coefficients.astype(complex), cuts)
+        return [(basis @ part).real.copy() for basis, part in zip(self.bases, parts, strict=True)]
 
     def _design_effect(self, errors: np.ndarray) -> float:
         """By how much groups inflate the variance of the slopes, as a sandwich estimate has it."""
         if self.groups is None:
             return 1.0
-        lines = self.design[:, self.block % 2 == 1]
-        terms = (lines - lines.mean(axis=0)) * errors[:, None]
+        straight = self.design[:, self.block % 2 == 1]
+        terms = (straight - straight.mean(axis=0)) * errors[:, None]
         terms -= terms.mean(axis=0)
         sums = Rows(np.ones(len(terms)), self.groups).independent_terms(terms)
-        return max(float((sums**2).sum() / ((terms**2).sum() + 1e-300)), 1.0)
+        return max(float((sums**2).sum() / ((terms**2).sum() + TINY)), 1.0)
 
     def _gram(self, weights: np.ndarray) -> np.ndarray:
         scaled = self.design * np.sqrt(weights)[:, None]
         return scaled.T @ scaled
 
     def _solve(
-        self, gram: np.ndarray, weights: np.ndarray, target: np.ndarray, clumping: float
+        self, gram: np.ndarray, weights: np.ndarray, target: np.ndarray, inflation: float
     ) -> tuple[np.ndarray, float]:
-        """The coefficients, and their degrees of freedom, which `clumping` makes dearer."""
+        """The coefficients, and their degrees of freedom, which a design effect makes dearer."""
         n, weighted = len(target), weights * target
         moments, total = weighted @ self.design, weighted @ target
         ridges = np.ones(self.block[-1] + 1)
-        for _ in range(8):
-            ridges[0] = 1e-9  # the intercept is free
+        for _ in range(_FELLNER_SCHALL_STEPS):
+            ridges[0] = _INTERCEPT_RIDGE
             inverse = np.linalg.inv(gram + np.diag(ridges[self.block]))
-            slopes = inverse @ moments
+            coefficients = inverse @ moments
             df = np.bincount(self.block, 1 - ridges[self.block] * inverse.diagonal())
-            error = max(total - slopes @ (2 * moments - gram @ slopes), 0.0) / max(n - df.sum(), 1)
-            sizes = np.bincount(self.block, slopes**2) + 1e-30
-            ridges = np.clip(clumping * error * df / sizes, 1e-8 * n, 1e4 * n)
-        return slopes, clumping * float(df[1:].sum())
+            squared_errors = max(total - coefficients @ (2 * moments - gram @ coefficients), 0.0)
+            variance = squared_errors / max(n - df.sum(), 1)
+            squares = np.bincount(self.block, coefficients**2) + _MIN_SQUARES
+            ridges = np.clip(inflation * variance * df / squares, *np.multiply(_RIDGES_PER_ROW, n))
+        return coefficients, inflation * float(df[1:].sum())

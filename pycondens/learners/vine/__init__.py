@@ -1,6 +1,20 @@
 """Vine copulas and forests of them, for conditional and joint laws."""
 
-from ._densities import VineDensity, VineForestDensity
-from ._regressors import VineForestRegressor, VineRegressor
+from ._conditional import VineLearner, VineModel
+from ._controls import VineControls
+from ._forest import ForestControls, ForestSelection
+from ._joint import JointMargins, JointModel, JointSample, JointVineLearner
+from ._library_vine import LibraryVine
 
-__all__ = ["VineDensity", "VineForestDensity", "VineForestRegressor", "VineRegressor"]
+__all__ = [
+    "ForestControls",
+    "ForestSelection",
+    "JointMargins",
+    "JointModel",
+    "JointSample",
+    "JointVineLearner",
+    "LibraryVine",
+    "VineControls",
+    "VineLearner",
+    "VineModel",
+]

@@ -1,12 +1,11 @@
 """The settings of a single vine, checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from pyvinecopulib import BicopFamily, RVineStructure
 from pyvinecopulib.families import all as ALL_FAMILIES
-from sklearn.base import is_regressor
 
 from ..._checks import check_choice, check_count
 from ._kernel_vine import KernelVine
@@ -25,22 +24,29 @@ class VineControls:
     families: list[str]
     trunc_lvl: int | None
     structure: RVineStructure | None
-    conditional: bool
+    conditional: bool = False
 
     @classmethod
-    def of(cls, estimator: Any) -> "VineControls":
-        given = ["tll"] if estimator.family_set is None else estimator.family_set
+    def checked(
+        cls, family_set: Any = None, trunc_lvl: int | None = None, structure: Any = None
+    ) -> "VineControls":
+        """Read the parameters of `VineRegressor` that bear these names."""
+        given = ["tll"] if family_set is None else family_set
         listed = [given] if isinstance(given, str | BicopFamily) else list(given) or [None]
         families = [str(getattr(family, "name", family)) for family in listed]
         for family in families:
             check_choice("family_set", family, _FAMILIES)
-        if estimator.trunc_lvl is not None:
-            check_count("trunc_lvl", estimator.trunc_lvl)
-        if not isinstance(estimator.structure, RVineStructure | None):
+        if trunc_lvl is not None:
+            check_count("trunc_lvl", trunc_lvl)
+        if not isinstance(structure, RVineStructure | None):
             raise ValueError(
-                f"`structure` must be a pyvinecopulib.RVineStructure, not {estimator.structure!r}."
+                f"`structure` must be a pyvinecopulib.RVineStructure, not {structure!r}."
             )
-        return cls(families, estimator.trunc_lvl, estimator.structure, is_regressor(estimator))
+        return cls(families, trunc_lvl, structure)
+
+    def for_regression(self) -> "VineControls":
+        """The same, when only the law of variable 0 given the others is of interest."""
+        return replace(self, conditional=True)
 
     def depth(self, d: int) -> int:
         deepest = default_depth(d) if self.structure is None else self.structure.trunc_lvl
@@ -52,7 +58,7 @@ class VineControls:
         w: np.ndarray,
         structure: Trees | str = "dissmann",
         seed: int = 0,
-        known: dict | None = None,
+        first_trees: dict | None = None,
     ) -> Vine:
         """Fit to the columns of the (d, n) array u; see `KernelVine.fit` for the rest."""
         if self.structure is not None:
@@ -63,6 +69,6 @@ class VineControls:
             structure = from_library(self.structure)
         if self.families == ["tll"] or len(u) == 1:
             return KernelVine.fit(
-                u, w, structure, self.depth(len(u)), seed, self.conditional, known
+                u, w, structure, self.depth(len(u)), seed, self.conditional, first_trees
             )
         return LibraryVine.fit(u, w, structure, self.depth(len(u)), seed, self.families)

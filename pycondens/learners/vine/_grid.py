@@ -5,10 +5,12 @@ from scipy.special import ndtr
 
 from ..._compiled import compiled, inlined
 
-SIZES = (30, 59, 117)  # points per axis; each halves the spacing of the one before
+# Derived: pyvinecopulib's grid, and two that each halve the spacing of the one before.
+SIZES = (30, 59, 117)  # points per axis
 REACH = 3.25  # the points are evenly spaced normal scores up to this, with the ends moved to 0, 1
 EDGE = 1e-10  # arguments stay this far inside the unit interval
-_N_BUCKETS = 4096
+
+_N_BUCKETS = 4096  # Tuned for speed: equal parts of the unit interval that index the grid.
 
 
 def _grids() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -30,8 +32,8 @@ def level_of(size: int) -> int:
 
 
 @inlined
-def _cell(level: int, u: float) -> tuple[int, float, float]:
-    """The cell that holds u, the distance from its start, and that as a share of its width."""
+def _interval(level: int, u: float) -> tuple[int, float, float]:
+    """The interval that holds u, the distance from its start, and that over its width."""
     i = np.uint64(_BUCKETS[level, np.uint64(int(u * _N_BUCKETS))])
     while POINTS[level, i + np.uint64(1)] <= u:
         i += np.uint64(1)
@@ -77,17 +79,19 @@ def apply(
 ) -> None:
     """Multiply `product` by the density at (a, b), and fill in the two h-functions.
 
-    An argument of length 1 is fixed, and an output of length 0 is skipped.
+    `table` is the result of `integrate`, with three entries a point. An argument of length 1 is
+    fixed, and an output of length 0 is skipped.
     """
+    # With unsigned indices, numba leaves out its check for negative ones.
     level, one, row = level_of(size), np.uint64(1), np.uint64(3 * size)
     two, three = np.uint64(2), np.uint64(3)
-    i, da, fa = _cell(level, a[0])
-    j, db, fb = _cell(level, b[0])
+    i, da, fa = _interval(level, a[0])
+    j, db, fb = _interval(level, b[0])
     for k in range(max(len(a), len(b))):
         if len(a) > 1:
-            i, da, fa = _cell(level, a[k])
+            i, da, fa = _interval(level, a[k])
         if len(b) > 1:
-            j, db, fb = _cell(level, b[k])
+            j, db, fb = _interval(level, b[k])
         at = i * row + j * three
         c00, c01, c10, c11 = table[at], table[at + three], table[at + row], table[at + row + three]
         start = c00 + fb * (c01 - c00)
@@ -108,7 +112,7 @@ def invert(table: np.ndarray, size: int, p: np.ndarray, given: np.ndarray, axis:
     level, out = level_of(size), np.empty(len(p))
     along, across = (3 * size, 3) if axis == 0 else (3, 3 * size)
     for k in range(len(p)):
-        j, _, f = _cell(level, given[k])
+        j, _, f = _interval(level, given[k])
         base = np.int64(j) * across
         low, high, before = 0, size - 1, 0.0
         while high - low > 1:

@@ -1,4 +1,4 @@
-"""A vine of kernel pair copulas. Points of the unit cube are the columns of (d, n) arrays."""
+"""A vine of kernel pair copulas. Pseudo-observations are the columns of (d, n) arrays."""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -9,9 +9,10 @@ from itertools import pairwise
 import numpy as np
 from pyvinecopulib import Bicop, BicopFamily, Vinecop
 
+from ..._numerics import thinning
 from ...storage import stored
 from . import _program
-from ._grid import apply, integrate, invert
+from ._grid import EDGE, REACH, SIZES, apply, integrate, invert
 from ._pair import SMOOTHERS, fit_pair, kendall_tau
 from ._structure import (
     Edge,
@@ -20,26 +21,31 @@ from ._structure import (
     Trees,
     allowed_edges,
     assemble,
-    heaviest_tree,
+    maximum_spanning_tree,
     to_library,
     wilson_tree,
 )
 
 _SKIP = np.empty(0)
 
+_HEAVY_TIE_PARTS = 10  # Tuned by judgement: a value that holds a tenth of the rows is a heavy tie.
+_TIE_ROWS = 400  # Tuned for speed.
+
 
 def _heavily_tied(u: np.ndarray) -> list[bool]:
-    """Whether a tenth of each variable's values are equal, judging by a few hundred."""
-    few = np.sort(u[:, :: 1 + u.shape[1] // 400], axis=1)
-    run = few.shape[1] // 10 + 1
-    return np.any(few[:, run:] == few[:, :-run], axis=1).tolist()
+    """Whether many of each variable's values are equal."""
+    ordered = np.sort(u[:, thinning(u.shape[1], _TIE_ROWS)], axis=1)
+    run = ordered.shape[1] // _HEAVY_TIE_PARTS + 1
+    return np.any(ordered[:, run:] == ordered[:, :-run], axis=1).tolist()
 
 
 def _integrated(density: np.ndarray) -> np.ndarray:
     return integrate(density.ravel(), np.array([len(density)]))
 
 
-def _condition(density: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _h_functions(
+    density: np.ndarray, a: np.ndarray, b: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Both h-functions of a pair copula."""
     if not density.size:
         return a, b
@@ -48,7 +54,7 @@ def _condition(density: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.nd
     return a_given_b, b_given_a
 
 
-@stored("kernel-vine")
+@stored("kernel-vine", sizes=SIZES, reach=REACH, edge=EDGE)
 @dataclass(frozen=True)
 class KernelVine:
     """A simplified vine copula whose pair copulas are tables.
@@ -74,16 +80,16 @@ class KernelVine:
         depth: int,
         seed: int,
         conditional: bool = False,
-        known: dict[Edge, np.ndarray] | None = None,
+        first_trees: dict[Edge, np.ndarray] | None = None,
     ) -> "KernelVine":
         """Fit given trees, or grow `depth` of them by the rule "dissmann" or "local".
 
         If `conditional`, only the law of variable 0 given the others is of interest. Vines that
-        are fitted to the same points share the tables of their first trees through `known`.
+        are fitted to the same rows share the tables of their first trees through `first_trees`.
         """
         d, w = len(u), w / w.sum()
         values: dict[Slot, np.ndarray] = {(v, 0): u[v] for v in range(d)}
-        span: Callable[[int, dict[NodePair, float]], list[NodePair]] = heaviest_tree
+        span: Callable[[int, dict[NodePair, float]], list[NodePair]] = maximum_spanning_tree
         if structure == "local":
             span = partial(wilson_tree, rng=random.Random(seed))
         trees: Trees = []
@@ -104,13 +110,13 @@ class KernelVine:
                 a, b = values[edge.a, edge.given], values[edge.b, edge.given]
                 # Narrow kernels would chase ties, or make the response's inputs noisy.
                 cautious = tied[edge.a] or tied[edge.b] or (conditional and edge.a > 0)
-                shared = {} if known is None or level else known
+                shared = {} if first_trees is None or level else first_trees
                 if edge not in shared:
                     shared[edge] = fit_pair(a, b, w, SMOOTHERS, cautious)
                 tables.append(shared[edge])
                 if level + 1 < depth:
                     first, second = edge.outputs
-                    following[first], following[second] = _condition(tables[-1], a, b)
+                    following[first], following[second] = _h_functions(tables[-1], a, b)
             values = following
         edges = [[list(edge) for edge in tree] for tree in trees]
         flat = np.concatenate([_SKIP, *(table.ravel() for table in tables)])
@@ -151,8 +157,8 @@ class KernelVine:
         """The density, up to a factor per point, with variable 0 moved to each node."""
         return _program.slices(*self._slice_program, self._tables, u, nodes)
 
-    def transform_uniforms(self, p: np.ndarray) -> np.ndarray:
-        """Turn independent uniforms into draws: the inverse Rosenblatt transform."""
+    def inverse_rosenblatt(self, p: np.ndarray) -> np.ndarray:
+        """Turn independent uniforms into draws."""
         pairs = list(self._pairs())
         values: dict[Slot, np.ndarray] = {}
         drawn = 0
@@ -169,7 +175,7 @@ class KernelVine:
             for edge, table in own:
                 first, second = edge.outputs
                 a, b = (values[slot] for slot in edge.inputs)
-                values[first], values[second] = _condition(table, a, b)
+                values[first], values[second] = _h_functions(table, a, b)
         return np.array([values[v, 0] for v in range(self.d)])
 
     def to_vinecop(self, labels: Sequence[int]) -> Vinecop:

@@ -1,4 +1,4 @@
-"""Placing discrete values within their stretches so that the copula is smooth.
+"""Placing discrete values within their latent intervals so that the copula is smooth.
 
 Uniform placement leaves steps in the copula density, which a kernel blurs, and that weakens the
 dependence. Drawing the places from a Gaussian copula (stochastic EM) removes most of each step.
@@ -7,9 +7,15 @@ dependence. Drawing the places from a Gaussian copula (stochastic EM) removes mo
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ...data import Margin, Support
+from ..._numerics import thinning
+from ...distribution import Margin, Support
 
-_SWEEPS = 20
+# Tuned for speed.
+_SWEEPS, _SWEEP_ROWS = 20, 2000  # that learn the copula
+_MAX_FINAL_SWEEPS = 8  # over all rows
+
+_MIN_RIDGE = 1e-3  # Tuned by judgement.
+_EXTREME_LEVEL = 1e-15  # Derived: the nearest that a double comes to 1, with a digit to spare.
 
 
 def redraw_latent_values(
@@ -18,26 +24,27 @@ def redraw_latent_values(
     variables: dict[int, tuple[Margin, Support]],
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Reorder those of the listed rows of the (d, n) array u that have masses, within stretches."""
+    """Reorder the listed rows of the (d, n) array u within the latent intervals of their masses."""
     limits = {}
     for j, (margin, support) in variables.items():
         if support.has_masses:
-            stretch = support.latent_interval(support.value(margin.inverse(ndtri(u[j]))))
-            limits[j] = np.array([margin.forward(end) for end in stretch])
+            interval = support.latent_interval(support.value(margin.inverse(ndtri(u[j]))))
+            limits[j] = np.array([margin.forward(end) for end in interval])
     if not limits or len(u) == 1:
         return u
-    scores, few = ndtri(u), slice(None, None, 1 + len(w) // 2000)
+    scores, few = ndtri(u), thinning(len(w), _SWEEP_ROWS)
     # The ridge keeps a few rows, or repeated columns, from claiming a perfect fit.
-    shares, ridge = w[few] / w[few].sum(), np.eye(len(u)) * (len(u) / len(w) + 1e-3)
+    shares, ridge = w[few] / w[few].sum(), np.eye(len(u)) * (len(u) / len(w) + _MIN_RIDGE)
     # The copula is learned from some rows; then every row is drawn, again if draws interact.
-    for rows in [few] * _SWEEPS + [slice(None)] * min(len(limits) ** 2, 8):
+    for rows in [few] * _SWEEPS + [slice(None)] * min(len(limits) ** 2, _MAX_FINAL_SWEEPS):
         if rows is few:
             precision = np.linalg.inv((scores[:, few] * shares) @ scores[:, few].T + ridge)
         for j, ends in limits.items():
             mean = scores[j, rows] - precision[j] @ scores[:, rows] / precision[j, j]
             sd = precision[j, j] ** -0.5
             low, high = ndtr((ends[:, rows] - mean) / sd)
-            drawn = ndtri((low + rng.random(len(mean)) * (high - low)).clip(1e-15, 1 - 1e-15))
+            levels = low + rng.random(len(mean)) * (high - low)
+            drawn = ndtri(levels.clip(_EXTREME_LEVEL, 1 - _EXTREME_LEVEL))
             scores[j, rows] = np.clip(mean + sd * drawn, *ends[:, rows])
     placed = u.copy()
     for j, (low, _) in limits.items():

@@ -11,6 +11,9 @@ from ..._work import row_blocks
 from ...storage import stored
 from ._structure import Edge, Trees, assemble, matrix_edges, to_library
 
+_MIN_LOG_DENSITY = -1e4  # Derived: far below underflow, yet finite, so that differences exist.
+_BLOCK_ROWS = 128  # Tuned for memory.
+
 
 @stored("library-vine")
 @dataclass(frozen=True)
@@ -62,17 +65,17 @@ class LibraryVine:
         return self.to_vinecop(range(self.d))
 
     def log_density(self, u: np.ndarray) -> np.ndarray:
-        return self._vinecop.logpdf(u.T).clip(-1e4)
+        return self._vinecop.logpdf(u.T).clip(_MIN_LOG_DENSITY)
 
     def slices(self, u: np.ndarray, nodes: np.ndarray) -> np.ndarray:
         logs = np.empty((u.shape[1], len(nodes)))
-        for rows in row_blocks(len(logs), 128):
+        for rows in row_blocks(len(logs), _BLOCK_ROWS):
             points = np.repeat(u[:, rows], len(nodes), axis=1)
             points[0] = np.tile(nodes, len(logs[rows]))
             logs[rows] = self.log_density(points).reshape(-1, len(nodes))
         return np.exp(logs - logs.max(axis=1, keepdims=True))
 
-    def transform_uniforms(self, p: np.ndarray) -> np.ndarray:
+    def inverse_rosenblatt(self, p: np.ndarray) -> np.ndarray:
         return self._vinecop.inverse_rosenblatt(p.T).T
 
     def to_vinecop(self, labels: Sequence[int]) -> Vinecop:

@@ -9,12 +9,15 @@ from ..._compiled import compiled, inlined
 from ._grid import apply
 from ._structure import Edge, Slot
 
-_LANES = 256  # rows worked on together
-_SAFE_FACTORS = 24  # a product of this many densities neither overflows nor underflows
+_LANES = 256  # Tuned for speed: rows worked on together.
+_SAFE_FACTORS = 24  # Derived: a product of this many tabled densities stays within a double.
+
+# The columns of a program's steps: input slots, output slots (-1 skips one), and the pair's table.
+_A, _B, _A_GIVEN_B, _B_GIVEN_A, _SIZE, _START = _COLUMNS = range(6)
 
 
 class Program(NamedTuple):
-    """Rows of `steps` are (a, b, a given b, b given a, table size, table start); -1 skips."""
+    """The pair copulas to apply in turn, a row of `steps` each."""
 
     steps: np.ndarray
     n_fixed: int  # the leading steps, which do not depend on variable 0
@@ -43,7 +46,7 @@ def compile_program(d: int, edges: list[Edge], sizes: list[int], slices: bool) -
         if moving[first_out] or max(outputs) >= 0 or not slices:
             (varying if moving[first_out] else fixed).append([a, b, *outputs, size, start])
             needed |= {a, b}
-    ordered = np.array(fixed[::-1] + varying[::-1], dtype=np.int64).reshape(-1, 6)
+    ordered = np.array(fixed[::-1] + varying[::-1], dtype=np.int64).reshape(-1, len(_COLUMNS))
     return Program(ordered, len(fixed), np.array(moving))
 
 
@@ -57,8 +60,9 @@ def _step(
     n: int,
     product: np.ndarray,
 ) -> None:
-    first, second = slots[step[2], : n * (step[2] >= 0)], slots[step[3], : n * (step[3] >= 0)]
-    apply(tables[step[5] :], step[4], a, b, first, second, product)
+    a_given_b = slots[step[_A_GIVEN_B], : n * (step[_A_GIVEN_B] >= 0)]
+    b_given_a = slots[step[_B_GIVEN_A], : n * (step[_B_GIVEN_A] >= 0)]
+    apply(tables[step[_START] :], step[_SIZE], a, b, a_given_b, b_given_a, product)
 
 
 @inlined
@@ -77,9 +81,8 @@ def log_density(steps: np.ndarray, n_slots: int, tables: np.ndarray, u: np.ndarr
     for start in range(0, u.shape[1], _LANES):
         n = _load(u, start, slots)
         for e in range(len(steps)):
-            _step(
-                steps[e], tables, slots[steps[e, 0], :n], slots[steps[e, 1], :n], slots, n, product
-            )
+            a, b = slots[steps[e, _A], :n], slots[steps[e, _B], :n]
+            _step(steps[e], tables, a, b, slots, n, product)
             if (e + 1) % _SAFE_FACTORS == 0 or e + 1 == len(steps):
                 for k in range(n):
                     out[start + k] += math.log(product[k])
@@ -105,13 +108,13 @@ def slices(
     for start in range(0, u.shape[1], _LANES):
         n = _load(u, start, fixed)
         for step in steps[:n_fixed]:
-            _step(step, tables, fixed[step[0], :n], fixed[step[1], :n], fixed, n, out[0, :0])
+            _step(step, tables, fixed[step[_A], :n], fixed[step[_B], :n], fixed, n, out[0, :0])
         for row in range(n):
             product = out[start + row]
             for e in range(n_fixed, len(steps)):
                 step = steps[e]
-                a = varying[step[0]] if moving[step[0]] else fixed[step[0], row : row + 1]
-                b = varying[step[1]] if moving[step[1]] else fixed[step[1], row : row + 1]
+                a = varying[step[_A]] if moving[step[_A]] else fixed[step[_A], row : row + 1]
+                b = varying[step[_B]] if moving[step[_B]] else fixed[step[_B], row : row + 1]
                 _step(step, tables, a, b, varying, size, product)
                 if (e + 1 - n_fixed) % _SAFE_FACTORS == 0:
                     top = 0.0

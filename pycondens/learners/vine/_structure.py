@@ -12,7 +12,8 @@ from pyvinecopulib import Bicop, RVineStructure, Vinecop
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-_LEAST_WEIGHT = 1e-3  # without a floor, a random walk could stay in one cluster for ever
+_LEAST_WEIGHT = 1e-3  # Tuned for speed: without it, a random walk could stay in one cluster.
+_MAX_EDGES, _MIN_DEPTH = 420, 2  # Tuned for speed.
 
 
 class Edge(NamedTuple):
@@ -41,8 +42,8 @@ NodePair: TypeAlias = tuple[int, int]
 
 
 def default_depth(d: int) -> int:
-    """All trees for up to 21 variables; beyond that, about 420 edges' worth."""
-    return min(d - 1, max(2, 420 // d))
+    """All trees for up to 21 variables; beyond that, about `_MAX_EDGES` edges' worth."""
+    return min(d - 1, max(_MIN_DEPTH, _MAX_EDGES // d))
 
 
 def matrix_edges(structure: RVineStructure) -> Iterator[list[tuple[Edge, bool]]]:
@@ -104,7 +105,7 @@ def allowed_edges(d: int, previous: list[Edge] | None) -> dict[NodePair, Edge]:
     }
 
 
-def heaviest_tree(n_nodes: int, weights: dict[NodePair, float]) -> list[NodePair]:
+def maximum_spanning_tree(n_nodes: int, weights: dict[NodePair, float]) -> list[NodePair]:
     """The spanning tree of greatest total weight, for weights in [0, 1]."""
     ends = np.array(list(weights), dtype=np.int32).T
     graph = csr_array((2 - np.array(list(weights.values())), tuple(ends)), (n_nodes, n_nodes))

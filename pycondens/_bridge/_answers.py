@@ -1,0 +1,75 @@
+"""The types of R's ``predict``, as methods of a prediction."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..assess import read_outcomes
+from ..data import Observed
+from ..distribution import Distribution, Prediction
+from ._wire import labelled
+
+_MOMENTS = {"mean": "mean", "sd": "std"}
+_AT_VALUES = {"density": "pdf", "mass": "pmf", "cdf": "cdf", "survival": "sf"}
+
+
+def answer(law: Prediction, kind: str, arguments: list[Any]) -> Any:
+    """Answer a question that takes no values of the response."""
+    if kind in _MOMENTS:
+        return getattr(law, _MOMENTS[kind])()
+    law = _only_response(law, kind)
+    if kind == "shortfall":
+        return law.expected_shortfall(*arguments)
+    result = getattr(law, kind)(*arguments)
+    if kind != "hdr":
+        return labelled(law.response.column, result)
+    ends = np.concatenate(result) if result else np.empty((0, 2))
+    sizes = np.array([len(region) for region in result], dtype=int)
+    return {"sizes": sizes, "ends": labelled(law.response.column, ends)}
+
+
+def on_grid(law: Prediction, kind: str, grid: pd.DataFrame) -> np.ndarray:
+    """Evaluate every row's law at every row of `grid`."""
+    names = law.names
+    if grid.shape[1] != len(names):
+        raise ValueError(
+            f"`x` must have a column for each of {names}, or give `response`."
+            if len(names) > 1
+            else "`x` must be a vector of values of the response."
+        )
+    return _at(law, kind, law.numbers(grid)[None])
+
+
+def at_outcomes(law: Prediction, kind: str, y: pd.DataFrame) -> np.ndarray:
+    """Evaluate each row's law at its own response; NaN where that is missing."""
+    x = read_outcomes(law, y)
+    seen, out = ~np.isnan(x).any(axis=1), np.full(len(law), np.nan)
+    out[seen] = _at(law[seen], kind, x[seen, None])[:, 0]
+    return out
+
+
+def draws(law: Prediction, size: int, seed: int) -> list[Any]:
+    """An (n, size) array of joint draws for each response."""
+    x = law.draw(size, seed)
+    return [labelled(r.column, r.label(x[..., j])) for j, r in enumerate(law.responses)]
+
+
+def _at(law: Prediction, kind: str, x: np.ndarray) -> np.ndarray:
+    """Evaluate at plain numbers of shape (n, k, d) or (1, k, d)."""
+    if kind == "loglik":
+        return law.log_likelihood_of(Observed.exactly(x))
+    if kind == "density" and len(law.responses) > 1:
+        return np.exp(law.log_likelihood_of(Observed.exactly(x)))
+    law = _only_response(law, kind)
+    if kind == "density" and law.response.support.is_discrete:
+        kind = "mass"  # as with dpois()
+    if np.isnan(x).any():
+        raise ValueError(f"`x` holds a missing value of {law.names[0]!r}.")
+    return getattr(law, _AT_VALUES[kind])(law.response.column.label(x[..., 0]))
+
+
+def _only_response(law: Prediction, kind: str) -> Distribution:
+    if len(law.responses) > 1:
+        raise ValueError(f'`type = "{kind}"` needs `response` to name one of {law.names}.')
+    return law.marginal(0)

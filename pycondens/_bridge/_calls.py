@@ -1,0 +1,196 @@
+"""One function for each call from R. Arguments and results are in the forms of `_wire`."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from .. import assess, formula
+from .._checks import check_choice, check_weights
+from .._confidence_set import model_confidence_set
+from ..data import decode_r_column, decode_r_table
+from ..distribution import Prediction
+from ..estimators import JointEstimator, VineDensity, VineForestDensity
+from ..formula import Design, Fit, Term, aligned, build, configured, train
+from ..storage import from_bytes, to_bytes
+from . import _answers
+from ._wire import labelled, read_data, record
+
+Encoded: TypeAlias = dict[str, Any]  # a table or a column from R
+
+_JOINT_ESTIMATORS = {"forest": VineForestDensity, "vine": VineDensity}
+
+
+def _packed(model: Any, **facts: Any) -> dict[str, Any]:
+    """A live model, the bytes that bring it back in another process, and what R prints."""
+    return {"handle": model, "bytes": bytearray(to_bytes(model)), "facts": facts}
+
+
+def _packed_fit(fit: Fit) -> dict[str, Any]:
+    design, estimator = fit.design, fit.estimator
+    return _packed(
+        fit,
+        heading=repr(fit),
+        formula=design.formula,
+        estimator=type(estimator).__name__,
+        n_rows=estimator.n_rows_,
+        n_dropped=estimator.n_dropped_,
+        responses=design.y,
+        left=[name for term in design.responses for name in term.variables],
+        right=[name for term in design.covariates for name in term.variables],
+    )
+
+
+def revive(content: bytearray) -> Any:
+    return from_bytes(bytes(content), "This fit")
+
+
+def fit(
+    text: str,
+    terms: list[dict[str, Any]],
+    n_responses: int,
+    data: Encoded,
+    weights: np.ndarray | None,
+    groups: Encoded | None,
+    estimator: Any,
+    shared: dict[str, Any],
+    options: dict[str, Any],
+) -> dict[str, Any]:
+    frame, names = decode_r_table(data), [term["columns"] for term in terms]
+    design = Design.record(text, [*map(_term, terms)], names, n_responses, frame)
+    labels = groups and pd.Series(decode_r_column("groups", groups))
+    model = build(estimator, shared, options)
+    return _packed_fit(train(design, model, frame, weights, labels, progress=False))
+
+
+def _term(term: dict[str, Any]) -> Term:
+    state = {}
+    if coefs := term["coefs"]:  # R's poly() keeps the same recurrence, after one leading 1
+        alpha, norms = coefs["alpha"].tolist(), coefs["norm2"][1:].tolist()
+        state[0] = {"alpha": dict(enumerate(alpha)), "norms2": dict(enumerate(norms))}
+    return Term(term["name"], term["variables"], term["code"], state)
+
+
+def save(model: Fit, path: str) -> None:
+    replace(model, progress=None).save(path)
+
+
+def load(path: str) -> dict[str, Any]:
+    return _packed_fit(replace(formula.load(path), progress=False))
+
+
+def calibrate(model: Fit, data: Encoded) -> dict[str, Any]:
+    return _packed_fit(model.calibrate(read_data(data)))
+
+
+def _law(model: Fit, rows: Any, response: str | None) -> Prediction:
+    law = model.predict_distribution(rows)
+    if response is None:
+        return law
+    check_choice("response", response, law.names)
+    return law.marginal(response)
+
+
+def predict(model: Fit, data: Encoded, kind: str, response: str | None, arguments: list) -> Any:
+    return _answers.answer(_law(model, read_data(data), response), kind, arguments)
+
+
+def predict_at(
+    model: Fit, data: Encoded, kind: str, response: str | None, x: Encoded | None
+) -> Any:
+    rows = read_data(data)
+    law = _law(model, rows, response)
+    if x is None:
+        return _answers.at_outcomes(law, kind, model.design.response_frame(rows))
+    return _answers.on_grid(law, kind, decode_r_table(x))
+
+
+def residuals(model: Fit, data: Encoded, seed: int) -> np.ndarray:
+    return model.residuals(read_data(data), seed)
+
+
+def simulate(model: Fit, data: Encoded, size: int, seed: int) -> list[Any]:
+    return _answers.draws(model.predict_distribution(read_data(data)), size, seed)
+
+
+def log_likelihood(model: Fit, data: Encoded, weights: np.ndarray | None) -> dict[str, Any]:
+    rows, scaled = read_data(data), check_weights("weights", weights, data["n"])
+    outcomes = assess.Outcomes.pair(model.predict_distribution(rows), model.outcomes(rows), scaled)
+    return {"mean": outcomes.mean(outcomes.log_likelihoods()), "n": len(outcomes.rows)}
+
+
+def evaluate(
+    model: Fit, data: Encoded, weights: np.ndarray | None, level: float
+) -> dict[str, float]:
+    return model.evaluate(read_data(data), weights=weights, level=level).to_dict()
+
+
+@dataclass(frozen=True)
+class _WithRows:
+    """A fit that brings its own rows to a comparison, since R evaluates each formula apart."""
+
+    fit: Fit
+    rows: Any
+
+    def predict_distribution(self, _: None) -> Prediction:
+        return self.fit.predict_distribution(self.rows)
+
+    def outcomes(self, _: None) -> Any:
+        return self.fit.outcomes(self.rows)
+
+
+def compare(
+    models: dict[str, Fit], data: list[Encoded], weights: np.ndarray | None, **settings: Any
+) -> pd.DataFrame:
+    fits = map(_WithRows, models.values(), map(read_data, data))
+    scaled = check_weights("weights", weights, data[0]["n"])
+    named = dict(zip(models, fits, strict=True))
+    return assess.compare(named, None, sample_weight=scaled, **settings).reset_index()
+
+
+def summary(model: Fit, data: Encoded | None, weights: np.ndarray | None) -> dict[str, Any]:
+    found = model.summary(read_data(data), weights=weights)
+    tables = [name for name, value in found.details.items() if isinstance(value, pd.DataFrame)]
+    return record(found) | {
+        "importance": found.importance.to_dict(),
+        "tables": tables,
+        "text": repr(found),
+    }
+
+
+def chart(model: Fit, kind: str | None, data: Encoded | None, **options: Any) -> dict[str, Any]:
+    if kind is not None:
+        check_choice("type", kind, assess.CHART_KINDS)
+    return asdict(model.chart(kind, read_data(data), first_row=1, **options))
+
+
+def confidence_set(losses: np.ndarray, **settings: Any) -> dict[str, Any]:
+    return model_confidence_set(losses, **settings)._asdict()
+
+
+def fit_joint(
+    data: Encoded, weights: np.ndarray | None, estimator: str, options: dict[str, Any]
+) -> dict[str, Any]:
+    check_choice("estimator", estimator, _JOINT_ESTIMATORS)
+    scaled = check_weights("weights", weights, data["n"])
+    model = configured(_JOINT_ESTIMATORS[estimator], options)
+    model.fit(decode_r_table(data), sample_weight=scaled)
+    kinds = {
+        each.column.name: "nominal" if each.column.kind == "nominal" else each.describe()
+        for each in model.columns_
+    }
+    facts = {"estimator": type(model).__name__, "rows": f"{np.count_nonzero(scaled):,}"}
+    heading = f"Joint distribution\n{aligned(facts | model.details())}\n\nColumns\n{aligned(kinds)}"
+    return _packed(model, heading=heading, n_rows=np.count_nonzero(scaled))
+
+
+def predict_joint(model: JointEstimator, data: Encoded, kind: str) -> np.ndarray:
+    methods = {"density": model.pdf, "loglik": model.score_samples, "cdf": model.cdf}
+    return methods[kind](decode_r_table(data))
+
+
+def simulate_joint(model: JointEstimator, size: int, seed: int) -> list[Any]:
+    drawn = model.sample(size, seed)
+    columns = [each.column for each in model.columns_]
+    return [labelled(column, drawn[column.name]) for column in columns]

@@ -1,0 +1,47 @@
+"""The plain values that pass between R and Python. Columns come as data/encode.R makes them."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data import Column, decode_r_table
+from ..formula import ModelFrame
+
+_R_INTEGER_LIMIT = 2**31  # Derived: R's integers have 32 bits.
+
+
+def read_data(table: dict[str, Any] | None) -> Any:
+    """Decode the result of R's ``encode_table`` for a `Fit`, whose terms R may have evaluated."""
+    if table is None:
+        return None
+    return ModelFrame(decode_r_table(table)) if table["evaluated"] else decode_r_table(table)
+
+
+def labelled(column: Column, values: Any) -> Any:
+    """Values of a column for R's ``restore``: levels go as codes that count from 1."""
+    if not column.levels:
+        return np.asarray(values)
+    codes = pd.Index(column.levels).get_indexer(np.ravel(values)).reshape(np.shape(values))
+    return {"codes": codes + 1, "levels": [str(level) for level in column.levels]}
+
+
+def plain(value: Any) -> Any:
+    """Reduce tables, records and NumPy's scalars to what reticulate converts faithfully."""
+    if isinstance(value, pd.DataFrame | dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, pd.Series):
+        value = value.to_numpy()
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind in "iu":
+            return value.astype(np.int32 if np.all(np.abs(value) < _R_INTEGER_LIMIT) else float)
+        return value if value.dtype.kind in "fb" else [str(item) for item in value]
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def record(value: Any) -> dict[str, Any]:
+    """The fields of a dataclass."""
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -1,0 +1,148 @@
+"""Choosing what a chart of a fitted model shows. The package `plot` lays it out."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._checks import check_choice
+from ..distribution import Distribution
+from ..estimators import ConditionalEstimator
+from ..plot import (
+    Chart,
+    CovariatePath,
+    contour_chart,
+    coverage_chart,
+    density_chart,
+    fan_chart,
+    hdr_chart,
+    importance_chart,
+    pit_chart,
+    survivors_chart,
+)
+from ._importance import Blocks, importance, named_covariates
+from ._outcomes import Outcomes, covers
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+CHART_KINDS = ("fan", "hdr", "density", "contour", "pit", "coverage", "survivors", "importance")
+
+_DEFAULT_ROWS = 3
+_COVERAGE_LEVELS = np.r_[np.arange(1, 10) / 10, 0.95, 0.99]
+
+
+def plot(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    kind: str | None = None,
+    *,
+    ax: "Axes | None" = None,
+    **options: Any,
+) -> "Axes":
+    """Draw a `chart` with matplotlib, in a new figure unless given `ax`, and return the axes."""
+    return chart(model, X, y, kind, **options).draw(ax)
+
+
+def chart(
+    model: ConditionalEstimator,
+    X: Any = None,
+    y: Any = None,
+    kind: str | None = None,
+    *,
+    along: str | None = None,
+    rows: int | Sequence[int] | None = None,
+    response: str | None = None,
+    sample_weight: Any = None,
+    blocks: Blocks | None = None,
+    first_row: int = 0,
+) -> Chart:
+    """Compute the numbers of a plot.
+
+    Parameters
+    ----------
+    model : fitted estimator
+    X, y : data
+        "density" and "contour" need no `y`, and "survivors" needs neither.
+    kind : str, optional
+        "fan" or "hdr" for central intervals or highest-density regions along a covariate, over
+        the data; "density" for the laws of a few rows; "contour" for one row's law of two
+        responses; "pit" or "coverage" to check calibration; "survivors" for a vine forest's
+        members against Dissmann's structure; "importance". The default is "fan", or "contour"
+        for several responses, or "density" if there is no covariate or no `y`.
+    along : str, optional
+        The covariate of "fan" and "hdr"; by default the most important.
+    rows : int or list of int, optional
+        Positions of the rows of "density" and "contour"; by default the first.
+    response : str, optional
+        Which of several responses to show; by default the first.
+    sample_weight, blocks
+        As in `importance`. The name of a block must be a column of `X`.
+    first_row : int, default=0
+        The position of the first row, for `rows` and the legend.
+    """
+    if kind is not None:
+        check_choice("kind", kind, CHART_KINDS)
+    if kind == "survivors":
+        return survivors_chart(model)
+    frame, blocks = named_covariates(model, X, blocks)
+    law = model.predict_distribution(frame)
+    names = law.names
+    if kind is None:
+        wants_joint = len(names) > 1 and response is None and along is None
+        wants_fan = along is not None or (blocks and rows is None and y is not None)
+        kind = "contour" if wants_joint else "fan" if wants_fan else "density"
+    if along is not None and kind not in ("fan", "hdr"):
+        raise ValueError(f"`along` does not apply to a plot of kind {kind!r}.")
+    if rows is not None and kind not in ("density", "contour"):
+        raise ValueError(f"`rows` does not apply to a plot of kind {kind!r}.")
+    check_choice("response", response or names[0], names)
+    j = names.index(response or names[0])
+    if kind in ("density", "contour"):
+        chosen = _positions(rows, len(law), _DEFAULT_ROWS if blocks else 1, first_row)
+        if kind == "density":
+            labels = [f"row {row + first_row}" for row in chosen]
+            return density_chart(law.marginal(j)[chosen], labels)
+        if len(names) == 1:
+            raise ValueError("A plot of contours needs a model with several responses.")
+        return contour_chart(law[chosen])
+    if y is None:
+        raise ValueError(f"A plot of kind {kind!r} needs the data to hold the responses {names}.")
+    outcomes = Outcomes.pair(law, y, sample_weight)
+    x, weights = outcomes.x[:, j], outcomes.weights
+    if kind == "pit":
+        return pit_chart(outcomes.law.marginal(j), x, weights)
+    if kind == "coverage":
+        coverage = _coverage(outcomes.law.marginal(j), x, weights)
+        return coverage_chart(_COVERAGE_LEVELS, coverage, weights)
+    if not blocks:
+        raise ValueError(f"A plot of kind {kind!r} needs a model with a covariate.")
+    frame = frame.iloc[outcomes.rows]
+    if kind == "importance" or (along is None and len(blocks) > 1):
+        ranking = importance(model, frame, outcomes.labels, sample_weight=weights, blocks=blocks)
+        if kind == "importance":
+            return importance_chart(ranking)
+        along = ranking.index[0]
+    along = next(iter(blocks)) if along is None else along
+    check_choice("along", along, blocks)
+    path = CovariatePath.along(along, blocks[along], model.covariates_.columns, frame)
+    bands = fan_chart if kind == "fan" else hdr_chart
+    return bands(path, model.predict_distribution(path.rows).marginal(j), x)
+
+
+def _coverage(law: Distribution, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted share of rows inside their central interval, at each level."""
+    inside = np.zeros(len(_COVERAGE_LEVELS))
+    for rows, part in law.batches():
+        inside += [weights[rows] @ covers(part, x[rows], level) for level in _COVERAGE_LEVELS]
+    return inside / weights.sum()
+
+
+def _positions(rows: Any, n_rows: int, default: int, first: int) -> np.ndarray:
+    if rows is None:
+        return np.arange(min(default, n_rows))
+    chosen = np.atleast_1d(rows)
+    if chosen.dtype.kind not in "iu" or np.any((chosen < first) | (chosen >= n_rows + first)):
+        raise ValueError(f"`rows` must be positions from {first} to {n_rows + first - 1}: {rows}.")
+    return chosen - first

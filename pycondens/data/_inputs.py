@@ -1,0 +1,94 @@
+"""What a model is conditioned on."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from ._feature import MAX_CODE
+
+Part: TypeAlias = Literal["covariates", "previous", "location", "scale"]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The inputs of n rows, by role. Each part is a matrix, with no columns if it is absent.
+
+    Attributes
+    ----------
+    covariates : (n, d), coded and robustly standardised.
+    previous : (n, j) the responses that come earlier in a chain, on their latent scales.
+    location : (n, 1) the centre m(z), once one is fitted.
+    log_scale : (n, 1) the log of the `scale` s(z) of the centre's errors, if that varies.
+    """
+
+    covariates: np.ndarray
+    previous: np.ndarray
+    location: np.ndarray
+    log_scale: np.ndarray
+
+    @classmethod
+    def of(cls, covariates: np.ndarray) -> "Inputs":
+        """Covariates alone."""
+        absent = np.empty((len(covariates), 0))
+        return cls(covariates, absent, absent, absent)
+
+    @property
+    def _parts(self) -> dict[Part, np.ndarray]:
+        return {
+            "covariates": self.covariates,
+            "previous": self.previous,
+            "location": self.location,
+            "scale": self.log_scale,
+        }
+
+    @property
+    def scale(self) -> np.ndarray | float:
+        """(n, 1), or 1 where it does not vary."""
+        return np.exp(self.log_scale) if self.log_scale.shape[1] else 1.0
+
+    @property
+    def width(self) -> int:
+        """The number of columns of `matrix`."""
+        return sum(part.shape[1] for part in self._parts.values())
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """All parts side by side, the covariates first, for a learner that treats them alike."""
+        if self.width == self.covariates.shape[1]:
+            return self.covariates
+        return np.hstack([part for part in self._parts.values() if part.shape[1]])
+
+    def __len__(self) -> int:
+        return len(self.covariates)
+
+    def __getitem__(self, rows: Any) -> "Inputs":
+        """Some rows, given by an array of positions or a slice."""
+        covariates = self.covariates[rows]
+        absent = np.empty((len(covariates), 0))
+        others = self.previous, self.location, self.log_scale
+        return Inputs(covariates, *(part[rows] if part.shape[1] else absent for part in others))
+
+    def only(self, parts: Collection[Part]) -> "Inputs":
+        """The same rows with the other parts absent."""
+        return Inputs(
+            *(part if name in parts else part[:, :0] for name, part in self._parts.items())
+        )
+
+    def with_matrix(self, matrix: np.ndarray) -> "Inputs":
+        """Other values for the columns of `matrix`, in the same roles."""
+        ends = np.cumsum([part.shape[1] for part in self._parts.values()])
+        return Inputs(*np.hsplit(matrix, ends[:-1]))
+
+    def with_previous(self, values: np.ndarray) -> "Inputs":
+        """Add one more response, of shape (n,), for the next link of a chain."""
+        previous = np.column_stack([self.previous, values.clip(-MAX_CODE, MAX_CODE)])
+        return replace(self, previous=previous)
+
+    def with_center(self, location: np.ndarray, log_scale: np.ndarray | None) -> "Inputs":
+        """Add a centre's (n,) predictions. Those of an enclosing centre become covariates."""
+        given = Inputs.of(self.matrix) if self.location.shape[1] else self
+        scales = given.log_scale if log_scale is None else log_scale[:, None]
+        return Inputs(given.covariates, given.previous, location[:, None], scales)

@@ -1,0 +1,91 @@
+"""The weights and groups of training rows, and the splits that respect them."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from .._numerics import effective_size
+
+Split: TypeAlias = tuple[np.ndarray, np.ndarray]  # the positions of training rows and of test rows
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What every split must respect.
+
+    Attributes
+    ----------
+    weights : (n,) positive case weights.
+    groups : (n,) codes of the groups to keep whole, or None.
+    splits : the (train, test) rows of the user's splitter, or None.
+    """
+
+    weights: np.ndarray
+    groups: np.ndarray | None = None
+    splits: list[Split] | None = None
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def effective_size(self) -> float:
+        return effective_size(self.weights)
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        splits = None
+        if self.splits:
+            position = np.full(len(self), -1)
+            position[rows] = np.arange(len(rows))
+            moved = [(position[train], position[test]) for train, test in self.splits]
+            kept = [(train[train >= 0], test[test >= 0]) for train, test in moved]
+            splits = [split for split in kept if min(map(len, split)) >= 2] or None
+        return Rows(self.weights[rows], None if self.groups is None else self.groups[rows], splits)
+
+    def independent_terms(self, losses: np.ndarray) -> np.ndarray:
+        """Weight (n, k) losses and add them up by group, so that a test may take rows as iid."""
+        terms = losses * self.weights[:, None]
+        if self.groups is None:
+            return terms
+        return pd.DataFrame(terms).groupby(self.groups).sum().to_numpy()
+
+    def _shuffled(self, rng: np.random.Generator) -> tuple[np.ndarray, int]:
+        """A random rank for each row, which a group shares, and the number of ranks."""
+        if self.groups is not None:
+            codes, names = pd.factorize(self.groups)
+            if len(names) > 1:
+                return rng.permutation(len(names))[codes], len(names)
+        return rng.permutation(len(self)), len(self)
+
+    def holdout(self, fraction: float, rng: np.random.Generator) -> Split:
+        """Training rows and about `fraction` held-out ones; or the splitter's last split."""
+        if self.splits:
+            return self.splits[-1]
+        ranks, count = self._shuffled(rng)
+        held = ranks < np.clip(round(fraction * count), 1, count - 1)
+        return np.flatnonzero(~held), np.flatnonzero(held)
+
+    def cross_fitting_folds(self, n_folds: int, rng: np.random.Generator) -> list[Split]:
+        """Splits that hold out each row exactly once.
+
+        The blocks of rows that a splitter tests together stay whole, like groups.
+        """
+        groups = self.groups
+        if self.splits:
+            groups = np.zeros(len(self), dtype=int)
+            for number, (_, test) in enumerate(self.splits if len(self.splits) > 1 else []):
+                groups[test] = number + 1
+            groups = groups if np.ptp(groups) else self.groups
+        return Rows(self.weights, groups).folds(n_folds, rng)
+
+    def folds(self, n_folds: int, rng: np.random.Generator) -> list[Split]:
+        """Cross-validation splits. A splitter's test rows need not cover every row."""
+        if self.splits:
+            return self.splits
+        ranks, count = self._shuffled(rng)
+        fold = ranks % n_folds
+        return [
+            (np.flatnonzero(fold != k), np.flatnonzero(fold == k))
+            for k in range(min(n_folds, count))
+        ]

@@ -1,0 +1,68 @@
+"""What conditional and joint estimators share: their settings, and reading `X`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from .._checks import MAX_RESPONSES, MAX_ROWS, check_limit, setting_for
+from ..data import TrainingTable, TypedColumns, as_frame, response_frame
+from ..distribution import response_column
+
+
+class Estimator(BaseEstimator):
+    """Base class of all the estimators. Annotated names that end in _ are saved with a fit."""
+
+    bounds: Any
+    atoms: Any
+    discrete: Any
+    cv: Any = None
+    n_jobs: int | None
+    random_state: Any
+    n_features_in_: int
+    feature_names_in_: np.ndarray
+
+    def _store_params(self, arguments: dict[str, Any]) -> None:
+        """Spares a constructor from assigning its many arguments one by one."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
+
+    def _training_table(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, has_y: bool = True
+    ) -> TrainingTable:
+        """Read the arguments of `fit`, and note X's width and names as scikit-learn expects."""
+        frame = as_frame(X, "X")
+        check_limit("Rows of `X`", len(frame), MAX_ROWS, "Fit a random sample of them.")
+        self.n_features_in_ = frame.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if all(isinstance(name, str) for name in frame.columns):
+            self.feature_names_in_ = frame.columns.to_numpy(dtype=object)
+        else:
+            frame = frame.set_axis([f"x{j}" for j in range(frame.shape[1])], axis=1)
+        targets = response_frame(y, len(frame)) if has_y else pd.DataFrame()
+        check_limit("Responses", targets.shape[1], MAX_RESPONSES, "Model fewer at a time.")
+        responses = TypedColumns.read(targets, response_column)
+        return TrainingTable.prepare(frame, responses, sample_weight, groups, self.cv)
+
+    def _declared_support(self, names: list[str], j: int) -> dict[str, Any]:
+        """What the user said of the support of the j-th of these columns."""
+        settings = "bounds", "atoms", "discrete"
+        return {name: setting_for(name, getattr(self, name), names, j) for name in settings}
+
+
+def matching_frame(estimator: Estimator, X: Any) -> pd.DataFrame:
+    """Pick the training columns from `X`: by name if both have names, else by position."""
+    frame = as_frame(X, "X")
+    names = getattr(estimator, "feature_names_in_", None)
+    if names is not None and (not len(names) or any(isinstance(c, str) for c in frame.columns)):
+        if absent := [name for name in names if name not in frame.columns]:
+            raise ValueError(f"The new data lacks columns that were used in fitting: {absent}.")
+        return frame if list(frame.columns) == list(names) else frame[list(names)]
+    if frame.shape[1] != estimator.n_features_in_:
+        raise ValueError(
+            f"X has {frame.shape[1]} features, but {type(estimator).__name__} is expecting "
+            f"{estimator.n_features_in_} features as input."
+        )
+    return frame

@@ -1,0 +1,211 @@
+"""What all conditional estimators share: reading tables, and answering from a fitted model."""
+
+import copy
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._checks import check_probabilities, generator
+from .._work import workers
+from ..compose import chain_samples, fit_chain
+from ..data import CodingOptions, Covariates, Inputs, fit_covariates, response_frame
+from ..distribution import Distribution, JointDistribution, Predictor, details_of, infer_response
+from ..learners import Learner
+from ._base import Estimator, matching_frame
+
+
+class ConditionalEstimator(RegressorMixin, Estimator):
+    """Base class of the estimators of p(x | z). The response x is `y`; the covariates z are `X`.
+
+    A subclass stores the parameters below, adds its own, and implements `_learner`.
+
+    Parameters
+    ----------
+    mean : bool, default=True
+        Whether `predict` returns the mean.
+    quantiles : list of float, optional
+        Levels of the quantiles that `predict` returns, after the mean.
+    bounds : (lower, upper), optional
+        The response's range, with None for an open end.
+    atoms : list of float, optional
+        Values at which a continuous response has a point mass; ``[]`` for none.
+    discrete : bool, optional
+        Whether the response is discrete. These three are inferred unless given; with several
+        responses, each may be a dict by response name.
+    cv : scikit-learn splitter, optional
+        Decides which rows are held out, for example ``TimeSeriesSplit()``. Random by default.
+    n_jobs : int, optional
+        Number of threads; -1 for all. Results do not depend on it.
+    random_state : int or numpy generator, optional
+        Seeds the fit. Predictions are never random.
+
+    Attributes
+    ----------
+    predictors_ : list
+        For each response, its type and support (``response``) and its fitted ``model``.
+    covariates_ : object
+        The coding of `X`; its ``unused`` dict names the columns left out, with the reason.
+    n_rows_, n_dropped_ : int
+        The numbers of rows fitted, and of rows dropped for a missing response.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+    """
+
+    mean: bool
+    quantiles: Any
+    predictors_: list[Predictor]
+    covariates_: Covariates
+    n_rows_: int
+    n_dropped_: int
+
+    # Settings that refer to the columns of `X` by position or in their own units.
+    _column_settings: ClassVar[tuple[str, ...]] = ()
+
+    def _learner(self, n_covariates: int, n_responses: int) -> Learner:
+        """The method that the settings stand for, once they are checked against a table's size."""
+        raise NotImplementedError
+
+    def _coding(self) -> CodingOptions:
+        return CodingOptions()
+
+    def _with_units(self, learner: Learner, z: np.ndarray) -> Learner:
+        """Hand the learner any `_column_settings`, coded as `covariates_` coded z."""
+        return learner
+
+    def _setting(self, name: str) -> Any:
+        """The value of `n_jobs` or `random_state`, which a subclass may find elsewhere."""
+        return getattr(self, name)
+
+    def as_learner(self, n_covariates: int = 1, n_responses: int = 1) -> Learner:
+        """The method alone, to be part of another estimator that reads a table of this size.
+
+        That estimator decides the support, the splits and the outputs, so setting them here is
+        an error. It also supplies the threads and the random numbers.
+        """
+        part = f"a {type(self).__name__} that is part of another estimator"
+        given = [n for n in ("bounds", "atoms", "discrete", "cv") if getattr(self, n) is not None]
+        given += ["quantiles"] if self.outputs()[1].size else []
+        if given:
+            raise ValueError(
+                f"`{given[0]}` would have no effect on {part}. Give it to that estimator instead."
+            )
+        for name in self._column_settings:
+            if getattr(self, name) is not None:
+                raise ValueError(
+                    f"`{name}` refers to the covariates by position or unit, so it cannot be set "
+                    f"on {part}."
+                )
+        return self._learner(n_covariates, n_responses)
+
+    def details(self) -> dict[str, Any]:
+        """What the fit chose for the first response, for a summary.
+
+        Values are numbers or text, or a table as a dict of equally long lists.
+        """
+        return details_of(self._model, self.covariates_.names)
+
+    @property
+    def _model(self) -> Any:
+        check_is_fitted(self)
+        return self.predictors_[0].model
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Estimate the distribution of `y` given `X`.
+
+        Parameters
+        ----------
+        X : data frame, dict of columns or array of shape (n, d)
+            Numbers, factors, text, logicals or dates. Rows with missing values are kept.
+        y : array of shape (n,) or (n, n_responses)
+            Rows with a missing response are dropped, with a warning.
+        sample_weight : array of shape (n,), optional
+            Case weights. Their scale does not matter.
+        groups : array of shape (n,), optional
+            Rows with the same label stay on one side of every split.
+        """
+        self.outputs()
+        rng = generator(self._setting("random_state"))
+        table = self._training_table(X, y, sample_weight, groups)
+        learner = self._learner(len(table.X.columns), len(table.y.columns))
+        self.n_rows_, self.n_dropped_ = len(table.rows), table.n_dropped
+        table = table.without_copies()
+        responses = [
+            infer_response(column, table.y.values[j], **self._declared_support(table.y.names, j))
+            for j, column in enumerate(table.y.columns)
+        ]
+        with workers(self._setting("n_jobs")):
+            self.covariates_, z, nominal = fit_covariates(table, self._coding(), rng)
+            samples = chain_samples(z, nominal, responses, table.y.values, table.rows, rng)
+            self.predictors_ = fit_chain(self._with_units(learner, z), samples, responses, rng)
+        return self
+
+    def predict_distribution(self, X: Any) -> Any:
+        """Return a `Distribution` for the rows of `X`; a `JointDistribution` if `y` had several."""
+        check_is_fitted(self)
+        inputs = Inputs.of(self.covariates_.transform(matching_frame(self, X)))
+        if len(self.predictors_) > 1:
+            return JointDistribution(self.predictors_, inputs, self._setting("n_jobs"))
+        return Distribution(self.predictors_[0], inputs, self._setting("n_jobs"))
+
+    def outputs(self) -> tuple[bool, np.ndarray]:
+        """Whether `predict` returns the mean, and the (1, k) levels of its quantiles."""
+        return check_outputs(self.mean, self.quantiles)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return ``(n,)`` for one output, else a column each: the mean, then the quantiles.
+
+        Several responses follow one another. Ordered levels are given by their codes.
+        """
+        laws, (mean, levels) = self.predict_distribution(X).marginals(), self.outputs()
+        out = np.empty((len(laws[0]), len(laws), mean + levels.size))
+        for j, law in enumerate(laws):
+            for rows, part in law.batches() if out.shape[2] > 1 else [(slice(None), law)]:
+                means = [part.mean()] if mean else []
+                out[rows, j] = np.column_stack([*means, part.invert(levels)])
+        width = out.shape[1] * out.shape[2]
+        return out.ravel() if width == 1 else out.reshape(len(out), width)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The R² of the predicted mean. `pycondens.assess` has scorers for the whole law."""
+        laws = self.predict_distribution(X).marginals()
+        targets = response_frame(y, len(laws[0]))
+        x = [law.response.numbers(targets.iloc[:, j]) for j, law in enumerate(laws)]
+        means = [law.mean() for law in laws]
+        return r2_score(np.transpose(x), np.transpose(means), sample_weight=sample_weight)
+
+    def calibrate(self, X: Any, y: Any) -> Self:
+        """Return a copy whose `interval` and `hdr` are conformal, from rows not used in fitting.
+
+        If new rows are exchangeable with these, they are covered with at least the stated
+        probability. Everything else that the copy predicts is unchanged.
+        """
+        law = self.predict_distribution(X)
+        if len(law.responses) > 1:
+            raise ValueError("Only a fit with one response can be calibrated.")
+        if not len(law):
+            raise ValueError("Calibration needs at least one held-out row.")
+        calibration = law.conformal_scores(response_frame(y, len(law)).iloc[:, 0])
+        calibrated = copy.copy(self)
+        calibrated.predictors_ = [replace(self.predictors_[0], calibration=calibration)]
+        return calibrated
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "predictors_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def check_outputs(mean: bool, quantiles: Any) -> tuple[bool, np.ndarray]:
+    levels = check_probabilities("quantiles", [] if quantiles is None else quantiles)
+    if not mean and not levels.size:
+        raise ValueError("With `mean=False`, `quantiles` must give at least one level.")
+    return bool(mean), levels.reshape(1, -1)

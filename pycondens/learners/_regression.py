@@ -1,0 +1,45 @@
+"""A regression to cross-fit, as the learners of a centre receive it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ..data import Split
+
+
+class RegressionFunction(Protocol):
+    def predict(self, z: np.ndarray) -> np.ndarray: ...
+
+
+class CrossFit(NamedTuple):
+    """The average of the folds' fits, and each row's prediction by the one that has not seen it."""
+
+    function: RegressionFunction
+    out_of_fold: np.ndarray
+
+
+@dataclass(frozen=True)
+class RegressionProblem:
+    """Inputs z, a standardised target y, weights w of mean 1, and folds that test each row once.
+
+    `nominal` marks the columns of z that hold one fixed number per level of a factor.
+    """
+
+    z: np.ndarray
+    y: np.ndarray
+    w: np.ndarray
+    nominal: np.ndarray
+    folds: list[Split]
+    seed: int
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def out_of_fold(self, functions: Sequence[RegressionFunction]) -> np.ndarray:
+        """Predict each fold's test rows by that fold's function."""
+        predictions = np.empty(len(self))
+        for function, (_, test) in zip(functions, self.folds, strict=True):
+            predictions[test] = function.predict(self.z[test])
+        return predictions

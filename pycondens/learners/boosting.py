@@ -1,0 +1,130 @@
+"""Boosted trees, grown by LightGBM."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._compiled import compiled, dense
+from .._work import row_blocks, run
+from ..storage import stored
+from ._regression import CrossFit, RegressionProblem
+from ._trees import Trees, round_down
+
+# Tuned on the benchmark tables. Pairs are the least and the most.
+_MAX_ROUNDS = 700
+_SETTINGS = {"learning_rate": 0.09, "min_data_in_leaf": 4, "min_data_in_bin": 1, "lambda_l2": 1.0}
+_ROWS_PER_LEAF, _LEAVES = 70, (6, 63)
+_ROWS_PER_BIN, _BINS = 10, (31, 255)
+_ROW_SHARE, _FEW_ROWS = 0.8, 30  # each tree sees this share of the rows, unless they are few
+_COLUMN_SHARE, _FEW_COLUMNS = 0.8, 2  # and each node likewise of the columns
+_LOSS_TOLERANCE = 0.002  # the fewest rounds whose loss is within this share of the best are kept
+
+# Tuned for speed.
+_ROUNDS_PER_CHECK = 5  # of the held-out loss
+_PATIENCE = 6  # checks without progress before a fold stops,
+_CHECKS_PER_EXTRA_PATIENCE = 10  # and one more for each so many that have passed
+_BLOCK_ROWS = 256
+
+_PLUMBING = {
+    "bagging_freq": 1,
+    "feature_pre_filter": False,
+    "use_missing": False,
+    "num_threads": 1,  # OpenMP does not survive R's fork; folds run side by side instead
+    "force_col_wise": True,
+    "verbose": -1,
+}
+
+
+@compiled
+def _total(values: np.ndarray, leaves: np.ndarray) -> np.ndarray:
+    out = np.zeros(leaves.shape[1])
+    for tree in range(len(leaves)):
+        for i in range(len(out)):
+            out[i] += values[leaves[tree, i]]
+    return out
+
+
+@stored("boosted")
+@dataclass(frozen=True)
+class Boosted:
+    """A sum of trees."""
+
+    trees: Trees
+    values: np.ndarray
+
+    def predict(self, z: np.ndarray) -> np.ndarray:
+        blocks = (self.trees.leaves(z[rows]) for rows in row_blocks(len(z), _BLOCK_ROWS))
+        return np.concatenate([_total(self.values, dense(leaves, np.uint32)) for leaves in blocks])
+
+
+def boost(
+    problem: RegressionProblem, label: str = "", rounds: int = _MAX_ROUNDS, **overrides: Any
+) -> CrossFit:
+    """LightGBM, with one number of rounds for all folds: the best on their held-out rows."""
+    import lightgbm
+
+    z, y, w = problem.z, problem.y, problem.w
+    by_size = {
+        "num_leaves": int(np.clip(len(y) // _ROWS_PER_LEAF, *_LEAVES)),
+        "max_bin": int(np.clip(len(y) // _ROWS_PER_BIN, *_BINS)),
+        "bagging_fraction": _ROW_SHARE if len(y) > _FEW_ROWS else 1.0,
+        "feature_fraction_bynode": _COLUMN_SHARE if z.shape[1] > _FEW_COLUMNS else 1.0,
+    }
+
+    def fit(number: int) -> tuple[Any, list[float]]:
+        train, test = problem.folds[number]
+        settings = _PLUMBING | _SETTINGS | by_size | overrides | {"seed": problem.seed + number}
+        data = lightgbm.Dataset(z[train], y[train], weight=w[train], params=settings)
+        booster = lightgbm.Booster(settings, data)
+        booster.add_valid(data.create_valid(z[test], y[test], w[test], params=settings), "held")
+        losses: list[float] = []
+        for check in range(rounds // _ROUNDS_PER_CHECK):
+            for _ in range(_ROUNDS_PER_CHECK):
+                booster.update()
+            losses.append(booster.eval_valid()[0][2] * w[test].sum())
+            if check - np.argmin(losses) > _PATIENCE + check // _CHECKS_PER_EXTRA_PATIENCE:
+                break
+        return booster, losses
+
+    boosters, curves = zip(*run(fit, range(len(problem.folds)), label), strict=True)
+    longest = max(map(len, curves))
+    curve = np.sum([np.pad(losses, (0, longest - len(losses)), "edge") for losses in curves], 0)
+    good_enough = curve <= curve.min() + _LOSS_TOLERANCE * abs(curve.min())
+    n_trees = _ROUNDS_PER_CHECK * (1 + int(np.argmax(good_enough)))
+    folds = [from_lightgbm(booster, n_trees) for booster in boosters]
+    values = np.concatenate([fold.values for fold in folds]) / len(folds)
+    average = Boosted(Trees.join([fold.trees for fold in folds]), values)
+    return CrossFit(average, problem.out_of_fold(folds))
+
+
+def from_lightgbm(booster: Any, n_trees: int) -> Boosted:
+    """Read a booster's first trees from its model text."""
+    text = booster.model_to_string(num_iteration=n_trees)
+
+    def field(name: str, dtype: type) -> np.ndarray:
+        return np.array(" ".join(re.findall(f"\n{name}=(.*)", text)).split(), dtype=dtype)
+
+    # The text numbers splits and leaves apart. Here, the children of split k of a tree become
+    # its nodes 2k + 1 and 2k + 2, after the root.
+    n_leaves = field("num_leaves", int)
+    n_splits = n_leaves - 1
+    first_node, first_split, first_leaf = (
+        np.cumsum(count) - count for count in (n_leaves + n_splits, n_splits, n_leaves)
+    )
+    tree = np.repeat(np.arange(len(n_leaves)), n_leaves + n_splits)
+    named = np.empty(len(tree), dtype=int)  # a split's number, or the complement of a leaf's
+    is_root = np.isin(np.arange(len(tree)), first_node)
+    named[is_root] = np.where(n_splits > 0, 0, -1)
+    named[~is_root] = np.column_stack([field("left_child", int), field("right_child", int)]).ravel()
+    leaf = named < 0
+    split = np.where(leaf, -1, first_split[tree] + named)
+    values = np.where(leaf, field("leaf_value", float)[(first_leaf[tree] + ~named) * leaf], 0.0)
+    trees = Trees(
+        first_node.astype(np.uint32),
+        np.append(field("split_feature", int), 0)[split].astype(np.uint16),
+        round_down(np.append(field("threshold", float), np.inf)[split]),
+        np.where(leaf, np.arange(len(tree)), first_node[tree] + 2 * named + 1).astype(np.uint32),
+    )
+    return Boosted(trees, values)

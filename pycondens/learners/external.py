@@ -1,0 +1,40 @@
+"""A scikit-learn regressor of the user's own, as the regression of a centre."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from .._work import run
+from ..data import Split
+from ..storage import stored
+from ._regression import CrossFit, RegressionProblem
+
+
+@stored("users-regressors")
+@dataclass(frozen=True)
+class Regressors:
+    """The average of fitted regressors. A model file cannot hold them, and `save` names them."""
+
+    models: list[Any]
+
+    def predict(self, z: np.ndarray) -> np.ndarray:
+        return np.mean([np.ravel(model.predict(z)) for model in self.models], axis=0)
+
+
+def cross_fit_regressor(problem: RegressionProblem, regressor: Any) -> CrossFit:
+    """Fit a copy of the regressor to each fold."""
+    weighted = bool(np.ptp(problem.w))
+    if weighted and not has_fit_parameter(regressor, "sample_weight"):
+        raise ValueError(f"`center`, a {type(regressor).__name__}, does not take case weights.")
+
+    def fit(fold: Split) -> Any:
+        train = fold[0]
+        weights = {"sample_weight": problem.w[train]} if weighted else {}
+        return clone(regressor).fit(problem.z[train], problem.y[train], **weights)
+
+    models = run(fit, problem.folds, "Fitting the centre")
+    out_of_fold = problem.out_of_fold([Regressors([model]) for model in models])
+    return CrossFit(Regressors(models), out_of_fold)

@@ -1,0 +1,24 @@
+"""Every chart's numbers, and how matplotlib draws them.
+
+Charts know a prediction only through the protocols of `_plottable`, so that distributions can use
+this package without being imported by it.
+"""
+
+from ._bands import CovariatePath, fan_chart, hdr_chart
+from ._chart import Chart
+from ._densities import MAX_CURVES, contour_chart, density_chart
+from ._diagnostics import coverage_chart, importance_chart, pit_chart, survivors_chart
+
+__all__ = [
+    "MAX_CURVES",
+    "Chart",
+    "CovariatePath",
+    "contour_chart",
+    "coverage_chart",
+    "density_chart",
+    "fan_chart",
+    "hdr_chart",
+    "importance_chart",
+    "pit_chart",
+    "survivors_chart",
+]

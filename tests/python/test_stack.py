@@ -1,0 +1,191 @@
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.optimize import check_grad
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import TimeSeriesSplit
+from sklearn.neighbors import KNeighborsRegressor
+
+import pycondens as pc
+from pycondens.compose._recalibration import Recalibrated, calibrating_power
+from pycondens.compose._weights import HeldOutScores, stack_weights
+from pycondens.data import Inputs, Observed, Rows
+from pycondens.distribution import Continuous, Table
+from pycondens.learners import Sample
+from pycondens.learners.boosting import from_lightgbm
+from pycondens.learners.cells._forest import HonestForest
+from pycondens.learners.process._regression import _objective
+
+
+def normal(mean, sd, n):
+    edges = np.linspace(-6, 6, 241)
+    return Table.from_masses(mean + sd * edges, np.diff(stats.norm.cdf(edges))[None]).take(
+        np.zeros(n, int)
+    )
+
+
+@pytest.mark.parametrize("signal", [0, 1])
+def test_copied_trees_predict_what_lightgbm_does(signal):
+    r = np.random.default_rng(0)
+    z, new = r.normal(size=(2, 501, 3)).round(1).astype(np.float32).astype(float)
+    booster = lightgbm.train(
+        {"verbose": -1, "use_missing": False},
+        lightgbm.Dataset(z, 2 + signal * z[:, 0] * z[:, 1]),
+        30,
+    )
+    np.testing.assert_allclose(
+        from_lightgbm(booster, 20).predict(new), booster.predict(new, num_iteration=20)
+    )
+
+
+def test_process_gradient_matches_finite_differences():
+    r = np.random.default_rng(0)
+    data = r.normal(size=(40, 3)), r.normal(size=40), r.uniform(0.5, 2, 40)
+    value, gradient = (lambda v, k=k: _objective(v, *data)[k] for k in (0, 1))
+    assert check_grad(value, gradient, np.array([-1, 0, 0.5, -1.0])) < 1e-3
+
+
+@pytest.mark.parametrize(("size", "weighted"), [(1, False), (8, False), (8, True), (200, True)])
+def test_summarised_cells_match_their_rows(size, weighted):
+    r = np.random.default_rng(0)
+    z, t = r.normal(size=(400, 2)), r.normal(size=400)
+    rows = Rows(r.exponential(size=400) if weighted else np.ones(400))
+    forest = HonestForest(Sample.of(Inputs.of(z), t, Continuous.real_line(), rows), r)
+    bins = np.digitize(t, [-1, 0, 1]).astype(np.uint16)
+    leaves = forest._trees.leaves(z[:50]).ravel()
+    exact = forest.histograms(
+        np.tile(np.arange(50), len(leaves) // 50), forest.enlarge(leaves, size), bins, 4
+    )
+    np.testing.assert_allclose(
+        forest.prune(size, bins).histograms(z[:50], 4), exact, atol=0.01 if weighted else 2e-3
+    )
+
+
+def test_stack_recovers_a_mixture_and_drops_a_bad_member():
+    r, n = np.random.default_rng(0), 3000
+    x = r.normal(size=n) + np.where(r.random(n) < 0.3, -2, 2)
+    scores = HeldOutScores.of(
+        [normal(m, 1, n) for m in (-2, 2, 9)], Continuous.real_line(), Observed.exactly(x)
+    )
+    np.testing.assert_allclose(stack_weights(scores, Rows(np.ones(n)), r), [0.3, 0.7, 0], atol=0.03)
+    e = x - 2
+    closed_form = e * (2 * stats.norm.cdf(e) - 1) + 2 * stats.norm.pdf(e) - np.pi**-0.5
+    assert scores.crps[:, 1].mean() == pytest.approx(closed_form.mean(), rel=0.01)
+
+
+def test_recalibration_calibrates_a_wide_law_and_spares_a_right_one():
+    x, w = np.random.default_rng(0).normal(size=4000), np.ones(4000)
+    assert calibrating_power(stats.norm.cdf(x), w, 4000) == 1
+    law = Recalibrated(normal(0, 1.25, 1), calibrating_power(stats.norm.cdf(x / 1.25), w, 4000))
+    assert law.quantile(np.array([[0.95]]))[0, 0] == pytest.approx(1.645, abs=0.06)
+
+
+def friedman(n, seed):
+    r = np.random.default_rng(seed)
+    X = r.random((n, 6))
+    mean, sd = (
+        10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + 20 * (X[:, 2] - 0.5) ** 2,
+        0.4 + 1.2 * X[:, 3],
+    )
+    return X, r.normal(mean, sd), sd
+
+
+@pytest.mark.parametrize(
+    ("cls", "n"),
+    [(pc.AutoRegressor, 1000), (pc.CenteredRegressor, 2500), (pc.CellForestRegressor, 1000)],
+)
+def test_interactions_and_spread_are_learned(cls, n):
+    X, y, sd = friedman(3000, seed=1)
+    law = cls(random_state=0).fit(*friedman(n, seed=0)[:2]).predict_distribution(X)
+    low, high = law.interval(0.9).T
+    assert law.crps(y).mean() < 1.15 * sd.mean() / np.sqrt(np.pi)  # the true law's expected CRPS
+    assert 0.87 < np.mean((low < y) & (y < high)) < 0.94
+    assert np.corrcoef(high - low, sd)[0, 1] > 0.7
+
+
+def test_fifty_rows_are_enough():
+    r = np.random.default_rng(0)
+    z, new = r.normal(size=(50, 3)), r.normal(size=(2000, 3))
+    law = (
+        pc.AutoRegressor(random_state=0)
+        .fit(z, 2 * z[:, 0] + r.normal(size=50))
+        .predict_distribution(new)
+    )
+    assert law.crps(2 * new[:, 0] + r.normal(size=2000)).mean() < 1.3 / np.sqrt(np.pi)
+
+
+def test_a_skewed_response_with_zeros_keeps_a_sane_mean():
+    r = np.random.default_rng(0)
+    z = r.normal(size=(1500, 4))
+    x = (r.random(1500) < 0.6) * np.exp(z[:, 0] + 1.2 * r.normal(size=1500))
+    means = pc.AutoRegressor(random_state=0).fit(z, x).predict(z)
+    assert means.mean() == pytest.approx(x.mean(), rel=0.2)
+    assert means.max() < x.max()
+
+
+def test_groups_stop_a_cluster_from_vouching_for_itself():
+    r = np.random.default_rng(0)
+    groups = np.arange(600) // 10
+    z, x = r.normal(size=(60, 3))[groups] + r.normal(size=(600, 3)) / 100, r.normal(size=60)[groups]
+    fit = pc.AutoRegressor(random_state=0).fit(z, x + r.normal(size=600) / 10, groups=groups)
+    low, high = fit.predict_distribution(r.normal(size=(1000, 3))).interval(0.9).T
+    new = r.normal(size=1000)
+    assert np.mean((low < new) & (new < high)) > 0.8
+
+
+def test_a_time_splitter_judges_members_on_the_future():
+    """A random walk is easy to interpolate, and hard to forecast."""
+    time, walk = np.arange(400.0)[:, None], np.random.default_rng(0).normal(size=400).cumsum()
+    shuffled, ordered = (
+        pc.AutoRegressor(cv=cv, random_state=0).fit(time, walk).details()["members"]
+        for cv in (None, TimeSeriesSplit(4))
+    )
+    assert min(ordered["held-out CRPS"]) > 3 * min(shuffled["held-out CRPS"])
+
+
+@pytest.mark.parametrize(
+    ("inner", "message"),
+    [
+        (pc.VineRegressor(bounds=(100, 200), cv="nonsense"), "`bounds` would have no effect"),
+        (pc.VineRegressor(cv=TimeSeriesSplit()), "`cv` would have no effect"),
+        (pc.VineForestRegressor({"quantiles": [0.5]}), "`quantiles` would have no effect"),
+        (pc.MinimaxRegressor(covariate_bounds=(0, 1)), "`covariate_bounds` refers to the cov"),
+        (pc.VineRegressor(trunc_lvl=0), "`trunc_lvl` must be"),
+        (pc.MinimaxRegressor(), "above the limit of 6"),
+    ],
+)
+def test_no_setting_of_an_inner_estimator_is_ignored(inner, message):
+    with pytest.raises(ValueError, match=message):
+        pc.CenteredRegressor(inner).fit(*friedman(50, seed=0)[:2])
+
+
+def test_an_inner_seed_serves_if_there_is_no_other():
+    X, y, _ = friedman(60, seed=0)
+    inner = pc.CenteredRegressor(pc.VineRegressor(random_state=4)).fit(X, y)
+    outer = pc.CenteredRegressor(pc.VineRegressor(), random_state=4).fit(X, y)
+    np.testing.assert_array_equal(inner.predict(X), outer.predict(X))
+
+
+def test_users_centre_predicts_but_is_not_saved(tmp_path):
+    r = np.random.default_rng(0)
+    data = pd.DataFrame({"z": r.normal(size=300)}).assign(x=lambda d: 3 * d.z + r.normal(size=300))
+    fit = pc.condens("x ~ z", data, estimator="centered", center=LinearRegression(), random_state=0)
+    np.testing.assert_allclose(fit.predict({"z": [-1, 4]}), [-3, 12], atol=0.8)
+    with pytest.raises(ValueError, match="LinearRegression, which cannot be stored"):
+        fit.save(tmp_path / "model.condens")
+    with pytest.raises(ValueError, match="does not take case weights"):
+        pc.condens(
+            "x ~ z", data, estimator="cells", center=KNeighborsRegressor(), weights=r.random(300)
+        )
+    with pytest.raises(ValueError, match="`center` must be"):
+        pc.condens("x ~ z", data, estimator="auto", center="trees")
+
+
+def test_summary_lists_members_with_scores_and_weights():
+    X, y, _ = friedman(200, seed=0)
+    members = pc.AutoRegressor(random_state=0).fit(X[:, :2], y).details()["members"]
+    assert members["member"][-2:] == ["minimax", "minimax with the centre"]
+    assert sum(members["weight"]) == pytest.approx(1)
+    assert np.isfinite([members["held-out CRPS"], members["held-out log score"]]).all()
