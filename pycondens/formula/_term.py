@@ -4,6 +4,7 @@ import ast
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,13 +41,9 @@ class Term:
 
     def __post_init__(self) -> None:
         # Checked here, so that no route through a model file leads to other code.
-        if self.code is not None and not isinstance(self.scope, Scope):
-            try:
-                pure = is_pure(ast.parse(self.code, mode="eval"), self.placeholders)
-            except SyntaxError:
-                pure = False
-            if not pure:
-                raise ValueError(f"the term {self.name} is not made of pure transforms")
+        unlicensed = self.code is not None and not isinstance(self.scope, Scope)
+        if unlicensed and not _is_pure_code(self.code, tuple(self.placeholders)):
+            raise ValueError(f"the term {self.name} is not made of pure transforms")
 
     @property
     def placeholders(self) -> list[str]:
@@ -87,6 +84,14 @@ class Term:
         if np.shape(value)[:1] != inputs[0].shape:
             raise ValueError(f"The term {self.name} must give one value for each row.")
         return pd.DataFrame(value)
+
+
+@lru_cache  # most terms are a plain column, and so have the same code
+def _is_pure_code(code: str, placeholders: tuple[str, ...]) -> bool:
+    try:
+        return is_pure(ast.parse(code, mode="eval"), placeholders)
+    except SyntaxError:
+        return False
 
 
 def column_names(term: str, width: int) -> list[str]:

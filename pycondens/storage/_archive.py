@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import read_array
 
 from .._version import __version__
 from ._records import Record, UnknownTypeError, UnstorableError, build, to_record
@@ -144,13 +145,13 @@ def _read_records(header: dict[str, Any], archive: zipfile.ZipFile) -> Any:
         "tuple": lambda items: tuple(read(items)),
         "dict": lambda pairs: dict(read(pairs)),
         "labels": lambda items: np.array(read(items), dtype=object),
-        "array": lambda number: np.load(io.BytesIO(archive.read(f"{number}.npy"))),
+        "array": lambda number: read_array(io.BytesIO(archive.read(f"{number}.npy"))),
         "object": records.__getitem__,
     }
 
     def read(value: Any) -> Any:
         if isinstance(value, list):
-            return [read(item) for item in value]
+            return [read(item) if type(item) in (list, dict) else item for item in value]
         if isinstance(value, dict):
             ((tag, payload),) = value.items()
             return readers[tag](payload)

@@ -5,6 +5,8 @@ Each speaks only of records, never of today's classes, so it stays right as thos
 
 from dataclasses import replace
 
+import numpy as np
+
 from ._records import Record, upgrade
 
 
@@ -48,12 +50,8 @@ def _split_lattice(old: Record) -> Record:
 @upgrade("minimax-trend", 1)
 def _split_complex_curves(old: Record) -> Record:
     """The location and the log scale were the real and imaginary parts of one curve."""
-    curves = old.fields["curves"]
-    fields = {
-        "knots": old.fields["knots"],
-        "locations": [curve.real.copy() for curve in curves],
-        "log_scales": [curve.imag.copy() for curve in curves],
-    }
+    curves = np.concatenate(old.fields["curves"])
+    fields = {"knots": old.fields["knots"], "locations": curves.real, "log_scales": curves.imag}
     return Record("minimax-trend", 2, fields)
 
 

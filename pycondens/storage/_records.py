@@ -32,6 +32,8 @@ class Record:
     settings: dict[str, Any] = field(default_factory=dict)
 
 
+_NESTED = {list, tuple, dict, Record}
+
 Upgrade: TypeAlias = Callable[[Record], Record]
 
 UPGRADES: dict[tuple[str, int], Upgrade] = {}
@@ -69,18 +71,17 @@ def build(root: Any) -> Any:
     built: dict[int, tuple[Record, Any]] = {}  # holding the record keeps its id from being reused
 
     def visit(value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return type(value)(map(visit, value))
-        if isinstance(value, dict):
-            return {key: visit(item) for key, item in value.items()}
-        if not isinstance(value, Record):
+        kind = type(value)
+        if kind is list or kind is tuple:
+            return kind([visit(item) if type(item) in _NESTED else item for item in value])
+        if kind is dict:
+            return {k: visit(item) if type(item) in _NESTED else item for k, item in value.items()}
+        if kind is not Record:
             return value
         if id(value) not in built:
             record = _upgraded(value)
-            built[id(value)] = (
-                value,
-                _new(record.type, visit(record.fields), visit(record.settings)),
-            )
+            settings = record.settings and visit(record.settings)
+            built[id(value)] = value, _new(record.type, visit(record.fields), settings)
         return built[id(value)][1]
 
     return visit(root)
@@ -96,10 +97,10 @@ def _upgraded(record: Record) -> Record:
 
 def _new(name: str, fields: dict[str, Any], settings: dict[str, Any]) -> Any:
     kind = BY_NAME[name]
-    if strays := sorted(set(fields) - set(kind.fields)):
-        raise ValueError(f"the type {name!r} has no field {strays[0]!r}")
     if not kind.is_estimator:
         return kind.cls(**fields)
+    if strays := sorted(set(fields) - set(kind.fields)):
+        raise ValueError(f"the type {name!r} has no field {strays[0]!r}")
     estimator = kind.cls(**settings)
     vars(estimator).update(fields)
     return estimator

@@ -21,7 +21,7 @@ class StoredType:
     version: int
     constants: dict[str, Any]
 
-    @property
+    @cached_property
     def is_estimator(self) -> bool:
         return issubclass(self.cls, BaseEstimator)
 

@@ -177,7 +177,8 @@ class BinnedKernel:
         """Bins per response: many to a bandwidth, as far as memory and time allow."""
         d = self.x.shape[1]
         affordable = (_TABLE_SIZE / (len(self.codes) + 1)) ** (1 / d)
-        per_bandwidth = min(_MAX_BINS_PER_BANDWIDTH, (_MAX_WORK / len(self.x)) ** (1 / d) / 4)
+        per_kernel = (_MAX_WORK / len(self.x)) ** (1 / d)  # two bandwidths, and as much spare
+        per_bandwidth = min(_MAX_BINS_PER_BANDWIDTH, per_kernel / 4)
         return int(max(min(per_bandwidth / min(self.h, 0.5), affordable, _MAX_BINS), _MIN_BINS))
 
     @cached_property

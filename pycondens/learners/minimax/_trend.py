@@ -1,6 +1,7 @@
 """Additive spline regressions for a response's location and scale."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -39,34 +40,53 @@ _DEGREE = 3
 @stored("minimax-trend", version=2)
 @dataclass(frozen=True)
 class Trend:
-    """A location and a log scale, each a sum of piecewise-linear curves, one per covariate."""
+    """A location and a log scale, each a sum of piecewise-linear curves, one per covariate.
+
+    `locations` and `log_scales` hold the curves' values at their `knots`, one curve after another.
+    """
 
     knots: list[np.ndarray]
-    locations: list[np.ndarray]
-    log_scales: list[np.ndarray]
+    locations: np.ndarray
+    log_scales: np.ndarray
+
+    @cached_property
+    def _curves(self) -> list[tuple["_Curve", "_Curve"]]:
+        cuts = np.cumsum([len(knots) for knots in self.knots])[:-1]
+        pairs = zip(np.split(self.locations, cuts), np.split(self.log_scales, cuts), strict=True)
+        return [(_Curve(location), _Curve(log_scale)) for location, log_scale in pairs]
 
     def predict(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The location and the log scale at each row."""
         location, log_scale = np.zeros((2, len(z)))
-        for j, knots in enumerate(self.knots):
-            positions = place(knots, z[:, j])
-            index = positions.astype(np.intp)
-            fractions = positions - index
-            location += _interpolate(self.locations[j], index, fractions)
-            log_scale += _interpolate(self.log_scales[j], index, fractions)
+        for j, (location_curve, log_scale_curve) in enumerate(self._curves):
+            index, fractions = _locate(self.knots[j], z[:, j])
+            location += location_curve.at(index, fractions)
+            log_scale += log_scale_curve.at(index, fractions)
         return location, log_scale
 
     @property
     def max_scale(self) -> float:
-        return float(np.exp(sum(curve.max() for curve in self.log_scales)))
+        return float(np.exp(sum(log_scale.values.max() for _, log_scale in self._curves)))
 
 
-def _interpolate(values: np.ndarray, index: np.ndarray, fractions: np.ndarray) -> np.ndarray:
-    """Read rows of `values`, each a fraction of the way from `index` to the next."""
-    out = np.diff(values, axis=0, append=values[-1:]).take(index, axis=0)
-    out *= fractions
-    out += values.take(index, axis=0)
-    return out
+def _locate(knots: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The knot below each value, and the fraction of the way from it to the next."""
+    positions = place(knots, x)
+    index = positions.astype(np.intp)
+    return index, positions - index
+
+
+class _Curve:
+    """Linear interpolation between the rows of `values`."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values, self._rises = values, np.diff(values, axis=0, append=values[-1:])
+
+    def at(self, index: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+        out = self._rises.take(index, axis=0)
+        out *= fractions
+        out += self.values.take(index, axis=0)
+        return out
 
 
 def _basis(axis: CovariateAxis, knots: np.ndarray, n_pieces: int) -> np.ndarray:
@@ -95,8 +115,8 @@ class AdditiveModel:
         self.bases[0] = np.column_stack([np.ones(len(self.knots[0])), self.bases[0]])
         columns = []
         for basis, knots, x in zip(self.bases, self.knots, z.T, strict=True):
-            fractions, index = np.modf(place(knots, x))
-            columns.append(_interpolate(basis, index.astype(np.intp), fractions[:, None]))
+            index, fractions = _locate(knots, x)
+            columns.append(_Curve(basis).at(index, fractions[:, None]))
         self.design = np.hstack(columns)
         self.gram = self._gram(self.weights)
 
@@ -117,30 +137,32 @@ class AdditiveModel:
                 self._gram(weights), weights, midpoints, inflation
             )
             residuals = y - self.design @ of_location
-            of_log_scale, scale_df = self._fit_log_scale(np.abs(residuals), inflation)
-            sd = _SD_PER_MEAN * np.exp(self.design @ of_log_scale)
+            of_log_scale, log_scale, scale_df = self._fit_log_scale(np.abs(residuals), inflation)
+            sd = _SD_PER_MEAN * np.exp(log_scale)
         of_location *= unit
         of_location[0] += origin
         of_log_scale[0] += np.log(unit)
         trend = Trend(self.knots, self._curves(of_location), self._curves(of_log_scale))
         return trend, location_df, scale_df
 
-    def _fit_log_scale(self, sizes: np.ndarray, inflation: float) -> tuple[np.ndarray, float]:
-        """Fisher scoring for the log of the mean absolute residual."""
+    def _fit_log_scale(
+        self, sizes: np.ndarray, inflation: float
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """Fisher scoring for the log of the mean absolute residual: coefficients, fit and df."""
         typical = max(np.median(thin(sizes, SCALE_ROWS)) * _MEAN_PER_MEDIAN, _MIN_RESIDUAL)
-        coefficients = np.r_[np.log(typical), np.zeros(len(self.block) - 1)]
-        for step in range(_SCORING_STEPS):
-            log_scale = self.design @ coefficients if step else coefficients[0]
+        log_scale = np.full(len(sizes), np.log(typical))
+        for _ in range(_SCORING_STEPS):
             working = log_scale + np.minimum(sizes / np.exp(log_scale), _MAX_RELATIVE_RESIDUAL) - 1
             coefficients, df = self._solve(self.gram, self.weights, working, inflation)
-        return coefficients, df
+            log_scale = self.design @ coefficients
+        return coefficients, log_scale, df
 
-    def _curves(self, coefficients: np.ndarray) -> list[np.ndarray]:
-        """Each covariate's term, at its knots."""
+    def _curves(self, coefficients: np.ndarray) -> np.ndarray:
+        """Each covariate's term at its knots, one after another."""
         cuts = np.cumsum([basis.shape[1] for basis in self.bases])[:-1]
         # A real product differs in its last bit, which moves the regions of seeded fits.
         parts = np.split(coefficients.astype(complex), cuts)
-        return [(basis @ part).real.copy() for basis, part in zip(self.bases, parts, strict=True)]
+        return np.concatenate(list(map(np.matmul, self.bases, parts))).real.copy()
 
     def _design_effect(self, errors: np.ndarray) -> float:
         """By how much groups inflate the variance of the slopes, as a sandwich estimate has it."""

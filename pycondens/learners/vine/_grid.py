@@ -10,6 +10,7 @@ SIZES = (30, 59, 117)  # points per axis
 REACH = 3.25  # the points are evenly spaced normal scores up to this, with the ends moved to 0, 1
 EDGE = 1e-10  # arguments stay this far inside the unit interval
 
+ENTRIES = 3  # of each point in the result of `integrate`
 _N_BUCKETS = 4096  # Tuned for speed: equal parts of the unit interval that index the grid.
 
 
@@ -49,20 +50,24 @@ def _inside(u: float) -> float:
 @compiled
 def integrate(densities: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """For each point of flattened square tables: its value, and its integrals along both axes."""
-    out, point = np.empty(3 * len(densities)), 0
+    out, point = np.empty(ENTRIES * len(densities)), 0
     for size in sizes:
         grid = POINTS[level_of(size)]
         for i in range(size):
-            row, here = densities[point : point + size], out[3 * point : 3 * (point + size)]
+            row = densities[point : point + size]
+            here = out[ENTRIES * point : ENTRIES * (point + size)]
             along = 0.0
             for j in range(size):
-                here[3 * j], here[3 * j + 1], here[3 * j + 2] = row[j], 0.0, along
+                at = ENTRIES * j
+                here[at], here[at + 1], here[at + 2] = row[j], 0.0, along
                 if j + 1 < size:
                     along += (row[j] + row[j + 1]) * (grid[j + 1] - grid[j]) / 2
             if i > 0:
-                above, half = out[3 * (point - size) : 3 * point], (grid[i] - grid[i - 1]) / 2
+                above = out[ENTRIES * (point - size) : ENTRIES * point]
+                half = (grid[i] - grid[i - 1]) / 2
                 for j in range(size):
-                    here[3 * j + 1] = above[3 * j + 1] + (above[3 * j] + row[j]) * half
+                    at = ENTRIES * j
+                    here[at + 1] = above[at + 1] + (above[at] + row[j]) * half
             point += size
     return out
 
@@ -79,12 +84,12 @@ def apply(
 ) -> None:
     """Multiply `product` by the density at (a, b), and fill in the two h-functions.
 
-    `table` is the result of `integrate`, with three entries a point. An argument of length 1 is
+    `table` is the result of `integrate`. An argument of length 1 is
     fixed, and an output of length 0 is skipped.
     """
     # With unsigned indices, numba leaves out its check for negative ones.
-    level, one, row = level_of(size), np.uint64(1), np.uint64(3 * size)
-    two, three = np.uint64(2), np.uint64(3)
+    level, row, column = level_of(size), np.uint64(ENTRIES * size), np.uint64(ENTRIES)
+    along_a, along_b = np.uint64(1), np.uint64(2)  # where a point's integrals follow its value
     i, da, fa = _interval(level, a[0])
     j, db, fb = _interval(level, b[0])
     for k in range(max(len(a), len(b))):
@@ -92,17 +97,20 @@ def apply(
             i, da, fa = _interval(level, a[k])
         if len(b) > 1:
             j, db, fb = _interval(level, b[k])
-        at = i * row + j * three
-        c00, c01, c10, c11 = table[at], table[at + three], table[at + row], table[at + row + three]
+        at = i * row + j * column
+        c00, c01 = table[at], table[at + column]
+        c10, c11 = table[at + row], table[at + row + column]
         start = c00 + fb * (c01 - c00)
         density = start + fa * (c10 + fb * (c11 - c10) - start)
         if len(product):
             product[k] *= density
         if len(a_given_b):
-            before = table[at + one] + fb * (table[at + three + one] - table[at + one])
+            near = table[at + along_a]
+            before = near + fb * (table[at + column + along_a] - near)
             a_given_b[k] = _inside(before + da * (start + density) / 2)
         if len(b_given_a):
-            before = table[at + two] + fa * (table[at + row + two] - table[at + two])
+            near = table[at + along_b]
+            before = near + fa * (table[at + row + along_b] - near)
             b_given_a[k] = _inside(before + db * (c00 + fa * (c10 - c00) + density) / 2)
 
 
@@ -110,7 +118,7 @@ def apply(
 def invert(table: np.ndarray, size: int, p: np.ndarray, given: np.ndarray, axis: int) -> np.ndarray:
     """Solve for the argument on `axis` at which its h-function, given the other, equals p."""
     level, out = level_of(size), np.empty(len(p))
-    along, across = (3 * size, 3) if axis == 0 else (3, 3 * size)
+    along, across = (ENTRIES * size, ENTRIES) if axis == 0 else (ENTRIES, ENTRIES * size)
     for k in range(len(p)):
         j, _, f = _interval(level, given[k])
         base = np.int64(j) * across

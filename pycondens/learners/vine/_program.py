@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._compiled import compiled, inlined
-from ._grid import apply
+from ._grid import ENTRIES, apply
 from ._structure import Edge, Slot
 
 _LANES = 256  # Tuned for speed: rows worked on together.
@@ -35,7 +35,7 @@ def compile_program(d: int, edges: list[Edge], sizes: list[int], slices: bool) -
             slots[first], slots[second] = len(moving), len(moving) + 1
             steps.append([a, b, len(moving), len(moving) + 1, size, start])
             moving += [moving[a] or moving[b]] * 2
-            start += 3 * size * size
+            start += ENTRIES * size * size
         else:
             slots[first], slots[second] = a, b  # independence passes its arguments through
     needed: set[int] = set()
