@@ -1,12 +1,32 @@
-"""What the benchmarks share: a clock, and a command line that runs parts by name."""
+"""What the benchmarks share: a clock, the first release, and a command line of named parts."""
 
 import argparse
+import importlib
+import io
+import subprocess
+import sys
+import tarfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import SimpleNamespace
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
 
 from threadpoolctl import threadpool_limits
+
+ROOT = Path(__file__).parents[1]
+FIRST_RELEASE = "f50359d"
+
+
+def first_release() -> ModuleType:
+    """Version 0.1.0 from git, under another name, so that it can run beside the current code."""
+    folder = ROOT / "build" / "releases"
+    if not (folder / "pycondens_first").exists():
+        command = ["git", "archive", "--prefix=pycondens_first/", f"{FIRST_RELEASE}:pycondens"]
+        with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(command, cwd=ROOT))) as tar:
+            tar.extractall(folder, filter="data")
+    sys.path.append(str(folder))
+    return importlib.import_module("pycondens_first")
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Vine forests beside the same procedure assembled from pyvinecopulib's public classes.
 
-python benchmarks/forest.py [accuracy] [concrete] [large] [threads] [million] [startup]
+python benchmarks/forest.py [accuracy] [averaging] [mixtures] [concrete] [large] [threads] [million]
+[startup]
 """
 
 import os
@@ -10,10 +11,11 @@ import sys
 import tempfile
 
 import numpy as np
+import pandas as pd
 import pyvinecopulib as pv
 from common import clock, main
-from scipy.special import logsumexp, ndtr
-from sklearn.model_selection import train_test_split
+from scipy.special import logsumexp, ndtr, softmax
+from sklearn.model_selection import GroupShuffleSplit, train_test_split
 from sklearn.preprocessing import StandardScaler
 
 from pycondens import (
@@ -23,6 +25,7 @@ from pycondens import (
     VineRegressor,
     model_confidence_set,
 )
+from pycondens.data import Inputs
 from pycondens.datasets import load_concrete
 
 SCORES = np.linspace(-4.5, 4.5, 101)
@@ -53,8 +56,9 @@ class Assembly:
         points[:, 0] = np.tile(NODES, len(u))
         return vine.logpdf(points).reshape(len(u), -1) + LOG_WEIGHTS
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "Assembly":
-        rng, table = np.random.default_rng(0), np.column_stack([y, X])
+    def fit(self, X: np.ndarray, y: np.ndarray | None = None) -> "Assembly":
+        """Without `y`, it is a forest for the joint density of `X`."""
+        rng, table = np.random.default_rng(0), X if y is None else np.column_stack([y, X])
         train, test = train_test_split(table, test_size=0.25, random_state=0)
         self.fit_margins(train)
         u, held = self.cube(train), self.cube(test)
@@ -71,7 +75,9 @@ class Assembly:
                 candidates.append(
                     self.vine(resample, pv.RVineStructure.sample(u.shape[1], seeds=[seed]))
                 )
-        losses = [logsumexp(self.slices(v, held), axis=1) - v.logpdf(held) for v in candidates]
+        losses = -np.array([vine.logpdf(held) for vine in candidates])
+        if y is not None:
+            losses += [logsumexp(self.slices(vine, held), axis=1) for vine in candidates]
         keep = model_confidence_set(np.transpose(losses), random_state=0).keep
         self.fit_margins(table)
         u = self.cube(table)
@@ -83,6 +89,13 @@ class Assembly:
         logs = np.array([self.slices(vine, u) for vine in self.vines])
         masses = np.exp(logs - logsumexp(logs, axis=2, keepdims=True)).mean(axis=0)
         return masses @ self.margins[0].icdf(NODES)
+
+    def score_samples(self, X: np.ndarray) -> np.ndarray:
+        densities = [m.pdf(column.copy()) for m, column in zip(self.margins, X.T, strict=True)]
+        copulas = [vine.logpdf(self.cube(X)) for vine in self.vines]
+        # Its margins vanish beyond the data, which should not decide the comparison.
+        margins = np.log(np.maximum(densities, 1e-4)).sum(axis=0)
+        return margins + logsumexp(copulas, axis=0, b=1 / len(copulas))
 
 
 def concrete_split() -> list[np.ndarray]:
@@ -117,6 +130,59 @@ def accuracy() -> None:
         ]
         scores = [VineForestDensity(**s).fit(X).score(X_test) for s in settings]
         print(f"{sampling} forest: RMSE {np.mean(errors):.3f}, joint NLL {-np.mean(scores):.3f}")
+
+
+def joint_average(forest: VineForestRegressor, X: np.ndarray) -> np.ndarray:
+    """Means by the authors' rule: each vine counts in proportion to its density of the row of X."""
+    model = forest.predictors_[0].model
+    u = model.transform.pseudo_observations(
+        Inputs.of(forest.covariates_.transform(pd.DataFrame(X)))
+    )
+    points = np.repeat(u, len(NODES), axis=1)
+    points[0] = np.tile(NODES, len(X))
+    joints = np.array([vine.log_density(points).reshape(len(X), -1) for vine in model.vines])
+    weights = softmax(logsumexp(joints + LOG_WEIGHTS, axis=2), axis=0)
+    return np.sum(weights * [vine.predict(X) for vine in forest.estimators_], axis=0)
+
+
+def averaging() -> None:
+    X, X_test, y, y_test = concrete_split()
+    for sampling in ("uniform", "local"):
+        forests = [
+            VineForestRegressor(vines_sampling=sampling, random_state=seed).fit(X, y)
+            for seed in range(3)
+        ]
+        error = np.mean([rmse(joint_average(forest, X_test), y_test) for forest in forests])
+        print(f"{sampling} forest, averaging joint densities: RMSE {error:.3f}")
+
+
+def mixtures() -> None:
+    """Joint scores by whether a test row's seven ingredients also occur in training."""
+    X, X_test, _, _ = concrete_split()
+    seen = (X_test[:, None, :7] == X[:, :7]).all(axis=2).any(axis=1)
+    ours = np.mean(
+        [VineForestDensity(random_state=s).fit(X).score_samples(X_test) for s in range(3)], 0
+    )
+    print(f"{seen.sum()} of {len(seen)} test rows are of a mixture seen in training")
+    for name, logs in ("ours", ours), ("peer", Assembly("uniform").fit(X).score_samples(X_test)):
+        print(f"{name}: NLL {-logs.mean():.2f}; seen {-logs[seen].mean():.2f}", end="")
+        print(f", others {-logs[~seen].mean():.2f}")
+
+    table = np.vstack([X, X_test])
+    groups = np.unique(table[:, :7], axis=0, return_inverse=True)[1]
+    found: dict[str, list[float]] = {"ours": [], "ours, with groups": [], "peer": []}
+    for train, test in GroupShuffleSplit(5, test_size=0.2, random_state=0).split(
+        table, groups=groups
+    ):
+        fits = (
+            VineForestDensity(random_state=0).fit(table[train]),
+            VineForestDensity(random_state=0).fit(table[train], groups=groups[train]),
+            Assembly("uniform").fit(table[train]),
+        )
+        for scores, fit in zip(found.values(), fits, strict=True):
+            scores.append(-fit.score_samples(table[test]).mean())
+    for name, scores in found.items():
+        print(f"whole mixtures held out, {name}: NLL {np.mean(scores):.2f}", np.round(scores, 2))
 
 
 def concrete() -> None:
@@ -181,4 +247,4 @@ def startup() -> None:
 
 
 if __name__ == "__main__":
-    main(accuracy, concrete, large, threads, million, startup)
+    main(accuracy, averaging, mixtures, concrete, large, threads, million, startup)

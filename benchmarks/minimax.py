@@ -1,6 +1,6 @@
 """The minimax estimator: its rate, its selection, and its loss and speed beside statsmodels.
 
-python benchmarks/minimax.py [rates] [selection] [accuracy] [others] [cv_ml] [speed] [million]
+python benchmarks/minimax.py [rates] [selection] [accuracy] [others] [cv_ml] [million]
 """
 
 import itertools
@@ -61,8 +61,10 @@ def peer(X: np.ndarray, y: np.ndarray, bw: str) -> KDEMultivariateConditional:
 def rates() -> None:
     """Slopes of log loss on log n, with β = 2, γ = 1 and constants tuned once at n = 10,000."""
     sizes = np.logspace(3, 6, 7).round().astype(int)
-    for d_x, d_z in ((1, 1), (1, 2), (2, 1)):
-        truth, power = interior_density(d_x, d_z), -1 / (d_x / 2 + d_z + 2)
+    interior = [interior_density(d_x, d_z) for d_x, d_z in ((1, 1), (1, 2), (2, 1))]
+    for truth in (*interior, known_density("wave")):
+        d_x, d_z = truth.n_responses, truth.n_covariates
+        power = -1 / (d_x / 2 + d_z + 2)
 
         def risk(n: int, m: float, h: float, seeds: range, truth=truth, power=power) -> float:
             rate, loss = (n / 10_000) ** power, scorer(truth, 5000)
@@ -73,8 +75,11 @@ def rates() -> None:
         m, h = min(grid, key=lambda pair: risk(10_000, *pair, range(100, 102)))
         risks = [risk(n, m, h, range(8 if n < 50_000 else 2)) for n in sizes]
         slope = np.polyfit(np.log(sizes), np.log(risks), 1)[0]
-        print(f"({d_x}, {d_z}): slope {slope:.3f}, theory {power:.3f}; m = {m}, h = {h}", end="; ")
-        print("losses", np.round(risks, 3))
+        print(
+            f"{truth.name} ({d_x}, {d_z}): slope {slope:.3f}, theory {power:.3f}",
+            end="; ",
+        )
+        print(f"m = {m}, h = {h}; losses", np.round(risks, 3))
 
 
 def selection() -> None:
@@ -99,14 +104,22 @@ def selection() -> None:
 
 
 def compare(truths: list[KnownDensity], n: int, bw: str, n_samples: int) -> None:
-    ratios = []
+    """Our loss over the peer's, and the peer's time to fit over ours, from the same fits."""
+    compile_loops()
+    ratios, speedups = [], []
     for truth in truths:
         loss, samples = scorer(truth, 4000), [truth.sample(n, seed) for seed in range(n_samples)]
-        ours = np.mean([loss(MinimaxRegressor(random_state=0).fit(*rows)) for rows in samples])
-        theirs = np.mean([loss(peer(*rows, bw)) for rows in samples])
+        with clock() as our_time:
+            our_fits = [MinimaxRegressor(random_state=0).fit(*rows) for rows in samples]
+        with clock() as their_time:
+            their_fits = [peer(*rows, bw) for rows in samples]
+        ours, theirs = (np.mean(list(map(loss, fits))) for fits in (our_fits, their_fits))
         ratios.append(ours / theirs)
-        print(f"{truth.name:8} ours {ours:.3f}, {bw} {theirs:.3f}, ratio {ratios[-1]:.2f}")
-    print(f"n = {n:,}: geometric mean of ratios {stats.gmean(ratios):.3f}", flush=True)
+        speedups.append(their_time.cpu / our_time.cpu)
+        print(f"{truth.name:8} ours {ours:.3f}, {bw} {theirs:.3f}, ratio {ratios[-1]:.2f}", end="")
+        print(f"; fitted in {our_time.cpu:.2f} s and {their_time.cpu:.2f} s")
+    print(f"n = {n:,}: geometric mean of ratios {stats.gmean(ratios):.3f}", end="")
+    print(f", and of speed-ups {stats.gmean(speedups):.3g}", flush=True)
 
 
 def accuracy() -> None:
@@ -118,28 +131,16 @@ def others() -> None:
 
 
 def cv_ml() -> None:
-    compare(SIX, 1000, "cv_ml", 1)
+    compare(SIX, 1000, "cv_ml", 3)
 
 
-def compile_kernels() -> None:
+def compile_loops() -> None:
     X, y = SIX[0].sample(200, 0)
     MinimaxRegressor().fit(X, y).predict_distribution(X).logpdf(y)
 
 
-def speed() -> None:
-    compile_kernels()
-    for truth in SIX[:2]:
-        X, y = truth.sample(2000, 0)
-        with clock() as ours:
-            MinimaxRegressor(random_state=0).fit(X, y)
-        with clock() as theirs:
-            peer(X, y, "cv_ml")
-        ratio = theirs.cpu / ours.cpu
-        print(f"{truth.name}: ours {ours.cpu:.2f} s, cv_ml {theirs.cpu:.1f} s, {ratio:.0f} times")
-
-
 def million() -> None:
-    compile_kernels()
+    compile_loops()
     for truth in SIX:
         (X, y), (X_new, y_new) = truth.sample(10**6, 0), truth.sample(10**6, 1)
         with clock() as fitting:
@@ -153,4 +154,4 @@ def million() -> None:
 
 
 if __name__ == "__main__":
-    main(rates, selection, accuracy, others, cv_ml, speed, million)
+    main(rates, selection, accuracy, others, cv_ml, million)

@@ -1,22 +1,33 @@
 """Time every public operation, for each estimator, on a simulated mixed table.
 
-python benchmarks/sweep.py [operations] [bulk] [million] [memory] [tables]
+python benchmarks/sweep.py [operations] [bulk] [million] [memory] [tables] [regressions]
 """
 
 import resource
 import tempfile
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
 import peers
-from common import clock, main
+from common import clock, first_release, main
+from scipy.stats import gmean
 
 import pycondens as pc
 
 ESTIMATORS = ["auto", "centered", "cells", "forest", "vine", "minimax"]
+SIZES = (1, 1_000, 100_000)
+QUESTIONS = {
+    **dict.fromkeys(["logpdf", "pmf", "cdf", "crps"], (1.0,)),
+    **dict.fromkeys(["mean", "std", "mode"], ()),
+    **dict.fromkeys(["interval", "hdr", "expected_shortfall"], (0.9,)),
+    "quantile": (peers.LEVELS,),
+    "sample": (10,),
+}
 
 
 def simulated(n: int, d: int, seed: int = 0) -> pd.DataFrame:
@@ -52,44 +63,61 @@ def peak_gigabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
-def time_operations(estimator: str, sizes: tuple[int, ...]) -> dict[tuple[str, int], float]:
-    found = {}
-    for n in sizes[:0:-1]:
-        train = simulated(n, 4)
-        found["fit", n] = seconds(lambda t=train: pc.condens("x ~ .", t, estimator=estimator))
-    fit = pc.condens("x ~ .", simulated(5000, 4), estimator=estimator, random_state=0)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "model.condens"
-        found["save", 1], found["load", 1] = (
-            seconds(lambda: fit.save(path)),
-            seconds(lambda: pc.load(path)),
-        )
-    found["summary", 1] = seconds(fit.summary)
-    questions = {
-        **dict.fromkeys(["logpdf", "pmf", "cdf", "crps"], (1.0,)),
-        **dict.fromkeys(["mean", "std", "mode"], ()),
-        **dict.fromkeys(["interval", "hdr", "expected_shortfall"], (0.9,)),
-        "quantile": (peers.LEVELS,),
-        "sample": (10,),
+def tasks(package: ModuleType, estimator: str, folder: Path) -> dict[tuple[str, int], Callable]:
+    """Every operation of one estimator of some release, by name and number of rows."""
+    fit_to = partial(package.condens, "x ~ .", estimator=estimator, random_state=0)
+    fit, path = fit_to(simulated(5000, 4)), folder / f"{package.__name__}.condens"
+    found: dict[tuple[str, int], Callable] = {
+        **{("fit", n): partial(fit_to, simulated(n, 4)) for n in SIZES[1:]},
+        ("save", 1): partial(fit.save, path),
+        ("load", 1): partial(package.load, path),
+        ("summary", 1): fit.summary,
     }
-    for n in sizes:
+
+    def ask(new: pd.DataFrame, question: str) -> object:
+        return getattr(fit.predict_distribution(new), question)(*QUESTIONS[question])
+
+    for n in SIZES:
         new = simulated(n, 4, seed=1)
-        found["predict, formula", n] = seconds(lambda t=new: fit.predict(t))
-        found["predict, class", n] = seconds(lambda t=new: fit.estimator.predict(t))
-        found["evaluate", n] = seconds(lambda t=new: fit.evaluate(t))
-        for name, arguments in questions.items():
-            found[name, n] = seconds(
-                lambda t=new, f=name, a=arguments: getattr(fit.predict_distribution(t), f)(*a)
-            )
+        found["predict, formula", n] = partial(fit.predict, new)
+        found["predict, class", n] = partial(fit.estimator.predict, new)
+        found["evaluate", n] = partial(fit.evaluate, new)
+        found |= {(question, n): partial(ask, new, question) for question in QUESTIONS}
+    for (_, n), task in found.items():
+        if n == 1:
+            task()  # compiles whatever has not been
     return found
 
 
-def operations(sizes: tuple[int, ...] = (1, 1_000, 100_000)) -> None:
+def operations() -> None:
     for estimator in ESTIMATORS:
-        pc.condens("x ~ .", simulated(100, 4), estimator=estimator).evaluate(simulated(9, 4))
-        table = 1000 * pd.Series(time_operations(estimator, sizes)).unstack()
+        with tempfile.TemporaryDirectory() as folder:
+            found = {key: seconds(task) for key, task in tasks(pc, estimator, Path(folder)).items()}
         print(f"\n{estimator}: CPU milliseconds by number of rows")
-        print(table.round(1).to_string(na_rep=""), flush=True)
+        print((1000 * pd.Series(found).unstack()).round(1).to_string(na_rep=""), flush=True)
+
+
+def regressions() -> None:
+    """Each operation's time over that of version 0.1.0, with the two run in turn."""
+    for estimator in ESTIMATORS:
+        with tempfile.TemporaryDirectory() as folder:
+            new, old = (tasks(each, estimator, Path(folder)) for each in (pc, first_release()))
+            ratios = pd.Series({key: time_ratio(new[key], old[key]) for key in new})
+        print(f"\n{estimator}: geometric mean {gmean(ratios):.3f}, worst {ratios.max():.3f}")
+        print(ratios.unstack().round(2).to_string(na_rep=""), flush=True)
+
+
+def time_ratio(task: Callable[[], object], other: Callable[[], object]) -> float:
+    """The median ratio of CPU times over up to 100 pairs of runs, as long as they are quick."""
+    pairs: list[list[float]] = []
+    while len(pairs) < 100 and np.sum(pairs) < 1:
+        times = {}
+        for each in (task, other) if len(pairs) % 2 else (other, task):
+            with clock() as time:
+                each()
+            times[each] = time.cpu
+        pairs.append([times[task], times[other]])
+    return float(np.median([ours / theirs for ours, theirs in pairs]))
 
 
 def bulk() -> None:
@@ -144,4 +172,4 @@ def tables() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FutureWarning)
-    main(bulk, memory, tables, operations, million)
+    main(bulk, memory, tables, operations, million, regressions)
