@@ -7,7 +7,7 @@ CHECK_FLAGS ?=
 # Runs a command with the development environment on the PATH.
 RUN = PATH="$(ENVS)/py/bin:$(ENVS)/r/bin:$$PATH" R_LIBS="$(ENVS)/library" \
 	RETICULATE_PYTHON="$(ENVS)/py/bin/python" RETICULATE_CHECK_REQUIRED_PACKAGES=false
-# Keeps the compiled kernels of the installed R package from one installation to the next.
+# Keeps the compiled loops of the installed R package from one installation to the next.
 RUN_R = $(RUN) NUMBA_CACHE_DIR="$(ENVS)/numba" sh scripts/with-r.sh
 
 .PHONY: demo test lint test-python test-r check vignettes man setup install-r

@@ -8,7 +8,7 @@ from pycondens import condens
 from pycondens.datasets import load_concrete
 
 train, test = train_test_split(load_concrete(), test_size=0.2, random_state=42)
-print("Fitting. The first run also compiles the kernels.\n")
+print("Fitting. The first run also compiles its loops.\n")
 fit = condens("strength ~ .", train, random_state=0)
 print(fit.summary())
 
