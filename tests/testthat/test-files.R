@@ -53,14 +53,16 @@ test_that("a formula that needs other code is refused, and the old file stays wh
   expect_refusal(read_condens(paste0(path, "-absent")), "No such file")
 })
 
-test_that("a fit that saveRDS wrote in format version 1 predicts as it did", {
-  saved <- readRDS(test_path("fixtures", "v1.rds"))
-  found <- predict(saved$fit, mtcars[1:3, ], type = "quantile", p = c(0.1, 0.9))
-  expect_equal(found, saved$quantiles, tolerance = 1e-6)
-  expected <- dget(test_path("fixtures", "v1-expected.txt"))
-  expect_equal(predict(saved$fit, mtcars[1:3, ]), expected$means, tolerance = 1e-6)
-  calibrated <- calibrate(saved$fit, mtcars[4:32, ])
-  found <- predict(calibrated, mtcars[1:3, ], type = "interval", level = 0.8)
-  expect_equal(found, expected$calibrated, tolerance = 1e-6)
-  expect_length(residuals(saved$fit), nrow(mtcars))
-})
+for (path in dir(test_path("fixtures"), "[.]rds$", full.names = TRUE)) {
+  test_that(paste("the fit that saveRDS wrote to", basename(path), "predicts as it did"), {
+    saved <- readRDS(path)
+    expected <- dget(sub("[.]rds$", "-expected.txt", path))
+    new <- mtcars[1:3, ]
+    found <- predict(saved$fit, new, type = "quantile", p = c(0.1, 0.9))
+    expect_equal(found, saved$quantiles, tolerance = 1e-6)
+    expect_equal(predict(saved$fit, new), expected$means, tolerance = 1e-6)
+    found <- predict(calibrate(saved$fit, mtcars[4:32, ]), new, type = "interval", level = 0.8)
+    expect_equal(found, expected$calibrated, tolerance = 1e-6)
+    expect_length(residuals(saved$fit), nrow(mtcars))
+  })
+}
