@@ -19,8 +19,9 @@
 #' @param subset The rows to use; as in [subset()], `NA` counts as `FALSE`.
 #' @param na.action What to do with incomplete rows. By default those with a missing response are
 #'   dropped, with a warning, and those with missing covariates are kept.
-#' @param estimator `"auto"` for a stack of the others, `"forest"` for a vine forest (Vatter and
-#'   Nagler), `"vine"`, `"minimax"` (Li, Neykov and Balakrishnan), `"centered"` or `"cells"`.
+#' @param estimator `"auto"` for a stack of the others, `"process"` for a Gaussian process with
+#'   smooth curves, `"forest"` for a vine forest (Vatter and Nagler), `"vine"`, `"minimax"` (Li,
+#'   Neykov and Balakrishnan), `"centered"` or `"cells"`.
 #' @param ... Options of the estimator, such as `n_vines = 20`. The error for an unknown one lists
 #'   them all.
 #' @param groups Labels of rows to keep on one side of every split into training and validation.

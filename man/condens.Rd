@@ -36,8 +36,9 @@ looked up in \code{data} first. A column given as \code{weights} or \code{groups
 \item{na.action}{What to do with incomplete rows. By default those with a missing response are
 dropped, with a warning, and those with missing covariates are kept.}
 
-\item{estimator}{\code{"auto"} for a stack of the others, \code{"forest"} for a vine forest (Vatter and
-Nagler), \code{"vine"}, \code{"minimax"} (Li, Neykov and Balakrishnan), \code{"centered"} or \code{"cells"}.}
+\item{estimator}{\code{"auto"} for a stack of the others, \code{"process"} for a Gaussian process with
+smooth curves, \code{"forest"} for a vine forest (Vatter and Nagler), \code{"vine"}, \code{"minimax"} (Li,
+Neykov and Balakrishnan), \code{"centered"} or \code{"cells"}.}
 
 \item{...}{Options of the estimator, such as \code{n_vines = 20}. The error for an unknown one lists
 them all.}

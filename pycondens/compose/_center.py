@@ -4,49 +4,33 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
 
 from .._checks import draw_seed
 from .._numerics import TINY, subsample, thinning
-from ..data import Inputs, normal_scores
+from ..data import Inputs, Rows
 from ..learners import CrossFit, RegressionFunction, RegressionProblem, Sample
 from ..learners.boosting import boost
 from ..learners.external import cross_fit_regressor
 from ..learners.networks import additive, perceptron
-from ..learners.process import gaussian_process
+from ..learners.process import MAX_EXACT_ROWS, Process, ProcessFit, fit_process
 from ..storage import stored
-from ._working_scale import WorkingScale, candidate_scales
+from ._blend import FEW_INPUTS, blend, is_clear_gain
+from ._scale import fit_log_scale
+from ._working_scale import WorkingScale, choose_working_scale
 
 # Tuned for speed.
 _N_FOLDS = 5
+_FEW_ROWS, _N_FOLDS_OF_FEW_ROWS = 100, 10  # where a fifth of the rows would be missed most
 _LOCATION_ROWS = 1_000_000
 _SHAPE_ROWS = 150_000  # for the scale, and for the members of a stack
-_PROCESS_ROWS = 2_000  # with more rows, a perceptron takes the Gaussian process's place
 _LEVERAGE_ROWS = 2_000
-_PILOT_ROWS, _PILOT_FOLDS = 3_000, 3
-_PILOT_BOOSTING: dict[str, Any] = {"rounds": 60, "learning_rate": 0.25}
 
-# Tuned on the benchmark tables. Pairs in brackets are the least and the most.
-_ROWS_PER_LINK_KNOT, _LINK_KNOTS = 30, (2, 12)  # of the curve through a pilot fit
-_STRAIGHT_BONUS = 0.02  # in log likelihood per row: a bent working scale must earn its place
-_EVEN_BLEND_ROWS = 10  # rows' worth of pull towards an even blend
-_MIN_BLEND_SHARE = 0.02
+# Tuned on the benchmark tables.
+_PROCESS_PRIOR = 3  # its share of the blend before any evidence, where each other regression has 1
 _EXTRAPOLATION = 0.5  # the location stays within this share of the responses' range beyond them
-_SCALE_BOOSTING: dict[str, Any] = {
-    "objective": "gamma",
-    "rounds": 150,
-    "max_bin": 31,
-    "learning_rate": 0.1,
-}
-_ROWS_PER_SCALE_LEAF, _SCALE_LEAVES = 300, (3, 24)
-_ROWS_PER_SCALE_LEAF_ROW, _SCALE_LEAF_ROWS = 15, (2, 30)
-_MIN_RELATIVE_ERROR, _MAX_ERROR_LEVEL = 1e-3, 0.995  # a floor, and the quantile that is the ceiling
-_MIN_SCALE_GAIN = 3  # in total log likelihood
-
-_MIN_SD = 1e-9  # Derived: it keeps the likelihood of a perfect fit finite.
 
 
-@stored("center", version=2)
+@stored("center", version=3)
 @dataclass(frozen=True)
 class Center:
     """A non-negative blend of regressions on a working scale, and the log size of its errors.
@@ -56,6 +40,7 @@ class Center:
     regressions, weights : the blend, by name.
     limits : the least and the greatest location.
     log_scale : a function of the inputs and then the location, or None if the scale is constant.
+    metric : the process that gives the inputs' `embedding`, if a member needs that.
     """
 
     working_scale: WorkingScale
@@ -63,6 +48,7 @@ class Center:
     weights: np.ndarray
     limits: tuple[float, float]
     log_scale: RegressionFunction | None = None
+    metric: Process | None = None
 
     def location(self, z: np.ndarray) -> np.ndarray:
         m = np.zeros(len(z))
@@ -71,10 +57,10 @@ class Center:
         return m.clip(*self.limits)
 
     def extend(self, inputs: Inputs) -> Inputs:
-        """Add the location and the scale to the inputs of new rows."""
+        """Add the location, the scale and the embedding to the inputs of new rows."""
         z, m = inputs.matrix, self.location(inputs.matrix)
         log_scale = self.log_scale.predict(np.column_stack([z, m])) if self.log_scale else None
-        return inputs.with_center(m, log_scale)
+        return inputs.with_center(m, log_scale, self.metric.embed(z) if self.metric else None)
 
     def describe(self) -> str:
         terms = zip(self.weights, self.regressions, strict=True)
@@ -95,133 +81,102 @@ class CenterFit(NamedTuple):
     error_ratio: float
 
 
-def fit_center(sample: Sample, regressor: Any, rng: np.random.Generator) -> CenterFit:
-    """Cross-fit a scikit-learn regressor or, if that is None, the default blend."""
-    sample = sample.take(subsample(np.arange(len(sample)), _LOCATION_ROWS, rng))
-    w, folds = (
-        sample.weights / sample.weights.mean(),
-        sample.rows.cross_fitting_folds(_N_FOLDS, rng),
+@dataclass(frozen=True)
+class CenterLearner:
+    """Cross-fits the Gaussian process, blended with other regressions unless `smooth`.
+
+    A scikit-learn `regressor`, if given, takes the place of all of them.
+    """
+
+    regressor: Any = None
+    smooth: bool = False
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> CenterFit:
+        sample = sample.take(subsample(np.arange(len(sample)), _LOCATION_ROWS, rng))
+        problem = _regression_problem(sample, rng)
+        working_scale = choose_working_scale(sample, problem, rng)
+        problem = replace(problem, y=working_scale.forward(problem.y))
+        fits, process = self._regressions(problem)
+        center, m = _blended(fits, problem, working_scale, sample.support.domain)
+        error_ratio = _error_ratio(center, problem, m)
+
+        first = process.log_scale(problem.z, m) if process else None
+        if len(sample) > _SHAPE_ROWS:
+            kept = subsample(np.arange(len(sample)), _SHAPE_ROWS, rng)
+            sample, m = sample.take(kept), m[kept]
+            first = CrossFit(first.function, first.out_of_fold[kept]) if first else None
+            problem = _regression_problem(sample, rng)
+        errors = replace(problem, y=working_scale.forward(sample.t) - m)
+        scale = fit_log_scale(errors, m, first, trees=not self.smooth)
+
+        metric = process.process if process else None
+        center = replace(center, log_scale=scale.function if scale else None, metric=metric)
+        embedding = metric.embed(problem.z) if metric else None
+        inputs = sample.inputs.with_center(m, scale.out_of_fold if scale else None, embedding)
+        nominal = sample.nominal_inputs[: inputs.covariates.shape[1]]
+        return CenterFit(center, replace(sample, inputs=inputs, nominal=nominal), error_ratio)
+
+    def _regressions(
+        self, problem: RegressionProblem
+    ) -> tuple[dict[str, CrossFit], ProcessFit | None]:
+        if self.regressor is not None:
+            return {"given": cross_fit_regressor(problem, self.regressor)}, None
+        fits = {} if self.smooth else {"trees": boost(problem, "Boosting trees")}
+        fits["additive"] = additive(problem)
+        pilot = np.mean([fit.out_of_fold for fit in fits.values()], axis=0)
+        is_plotted = problem.z.shape[1] <= FEW_INPUTS
+        process = fit_process(problem, pilot, rough=not is_plotted)
+        alone = {"process": process.location}
+        if self.smooth:
+            return alone, process
+        fits |= alone
+        errors = problem.y - blend(fits.values(), problem)[1]
+        # Inducing points miss detail that a perceptron can find.
+        if len(problem) > MAX_EXACT_ROWS and (network := perceptron(problem, errors)):
+            fits["network"] = network
+        gains = np.abs(problem.y - process.location.out_of_fold) - np.abs(errors)
+        if is_plotted and not is_clear_gain(gains, Rows(problem.w, problem.groups)):
+            return alone, process
+        return fits, process
+
+
+def _regression_problem(sample: Sample, rng: np.random.Generator) -> RegressionProblem:
+    n_folds = _N_FOLDS if len(sample) > _FEW_ROWS else _N_FOLDS_OF_FEW_ROWS
+    return RegressionProblem(
+        z=sample.inputs.matrix,
+        y=sample.midpoints,
+        w=sample.weights / sample.weights.mean(),
+        nominal=sample.nominal_inputs,
+        folds=sample.rows.cross_fitting_folds(n_folds, rng),
+        seed=draw_seed(rng),
+        groups=sample.rows.dependent_groups,
     )
-    problem = RegressionProblem(
-        sample.inputs.matrix, sample.midpoints, w, sample.nominal_inputs, folds, draw_seed(rng)
-    )
-    working_scale = _choose_working_scale(sample, problem, rng)
-    problem = replace(problem, y=working_scale.forward(problem.y))
-    center, m = _fit_location(problem, regressor, working_scale, sample.support.domain)
-    error_ratio = _error_ratio(center, problem, m)
-
-    if len(sample) > _SHAPE_ROWS:
-        kept = subsample(np.arange(len(sample)), _SHAPE_ROWS, rng)
-        sample, m = sample.take(kept), m[kept]
-        folds = sample.rows.cross_fitting_folds(_N_FOLDS, rng)
-        problem = replace(problem, z=problem.z[kept], y=problem.y[kept], w=w[kept], folds=folds)
-    scale = _fit_log_scale(problem, m, working_scale.forward(sample.t) - m)
-    if scale:
-        center = replace(center, log_scale=scale.function)
-    inputs = sample.inputs.with_center(m, scale.out_of_fold if scale else None)
-    nominal = sample.nominal_inputs[: inputs.covariates.shape[1]]
-    return CenterFit(center, replace(sample, inputs=inputs, nominal=nominal), error_ratio)
 
 
-def _choose_working_scale(
-    sample: Sample, problem: RegressionProblem, rng: np.random.Generator
-) -> WorkingScale:
-    """The scale on which errors about a pilot fit are closest to normal, as in Box & Cox."""
-    candidates = candidate_scales(problem.y, problem.w)
-    if sample.support.is_finite:
-        return candidates[0]
-    rows = subsample(np.arange(len(sample)), _PILOT_ROWS, rng)
-    t, w = sample.t[rows], problem.w[rows]
-    folds = sample.rows.take(rows).cross_fitting_folds(_PILOT_FOLDS, rng)
-    pilot = replace(
-        problem, z=problem.z[rows], y=normal_scores(problem.y[rows], w), w=w, folds=folds
-    )
-    fits = _side_by_side([boost(pilot, **_PILOT_BOOSTING), additive(pilot)])
-    index = fits @ _blend(fits, pilot)
-    # On every scale, the location is taken to be some piecewise-linear curve in that index.
-    n_knots = int(np.clip(len(rows) // _ROWS_PER_LINK_KNOT, *_LINK_KNOTS))
-    hinges = np.abs(index[:, None] - np.quantile(index, np.linspace(0, 1, n_knots)))
-    design = np.sqrt(w)[:, None] * np.column_stack([hinges, np.ones(len(rows))])
-    scores = []
-    for scale in candidates:
-        y = np.sqrt(w) * scale.forward(t)
-        errors = y - design @ np.linalg.lstsq(design, y)[0]
-        scores.append(np.average(scale.log_slope(t), weights=w) - np.log(errors.std() + _MIN_SD))
-    scores[0] += _STRAIGHT_BONUS
-    return candidates[int(np.argmax(scores))]
-
-
-def _fit_location(
+def _blended(
+    fits: dict[str, CrossFit],
     problem: RegressionProblem,
-    regressor: Any,
     working_scale: WorkingScale,
     domain: tuple[float, float],
 ) -> tuple[Center, np.ndarray]:
     """A centre of constant scale, and its location at each row out of fold."""
-    if regressor is None:
-        fits = _default_regressions(problem)
-    else:
-        fits = {"given": cross_fit_regressor(problem, regressor)}
-    out_of_fold = _side_by_side(list(fits.values()))
-    weights = _blend(out_of_fold, problem)
+    prior = np.array([_PROCESS_PRIOR if name == "process" else 1 for name in fits])
+    weights, m = blend(fits.values(), problem, prior)
     # A location beyond a bound would leave no mass on the support.
     lower, upper = working_scale.forward(np.array(domain))
     reach = _EXTRAPOLATION * np.ptp(problem.y)
     limits = max(lower, problem.y.min() - reach), min(upper, problem.y.max() + reach)
     used = {name: fits[name].function for name, weight in zip(fits, weights, strict=True) if weight}
-    center = Center(working_scale, used, weights[weights > 0], limits)
-    return center, (out_of_fold @ weights).clip(*limits)
-
-
-def _default_regressions(problem: RegressionProblem) -> dict[str, CrossFit]:
-    fits = {"trees": boost(problem, "Boosting trees"), "additive": additive(problem)}
-    if len(problem) <= _PROCESS_ROWS:
-        return fits | {"process": gaussian_process(problem)}
-    out_of_fold = _side_by_side(list(fits.values()))
-    network = perceptron(problem, problem.y - out_of_fold @ _blend(out_of_fold, problem))
-    return fits | {"network": network} if network else fits
-
-
-def _side_by_side(fits: list[CrossFit]) -> np.ndarray:
-    return np.column_stack([fit.out_of_fold for fit in fits])
-
-
-def _blend(out_of_fold: np.ndarray, problem: RegressionProblem) -> np.ndarray:
-    """Non-negative least squares, drawn towards an even blend; slight weights become zero."""
-    root, k = np.sqrt(problem.w), out_of_fold.shape[1]
-    design, y = out_of_fold * root[:, None], problem.y * root
-    pull = np.sqrt(_EVEN_BLEND_ROWS) * nnls(design, y)[1] / np.sqrt(len(y))
-    weights = nnls(np.vstack([design, pull * (np.eye(k) - 1 / k)]), np.r_[y, np.zeros(k)])[0]
-    kept = weights * (weights > _MIN_BLEND_SHARE * weights.sum())
-    return kept * weights.sum() / (kept.sum() or 1)
+    return Center(working_scale, used, weights[weights > 0], limits), m.clip(*limits)
 
 
 def _error_ratio(center: Center, problem: RegressionProblem, m: np.ndarray) -> float:
-    """The error of the folds' average on new rows, as a share of a single fold's.
+    """The centre's error on new rows, as a share of that out of fold.
 
     Leaving out one fold in K adds about h / (K - 1) to the squared error, where the leverage h
-    is how far a row pulls its own prediction; averaging the folds takes that away again.
+    is how far a row pulls its own prediction; using all the folds takes that away again.
     """
     rows, k = thinning(len(m), _LEVERAGE_ROWS), len(problem.folds)
     errors, pulls = problem.y[rows] - m[rows], center.location(problem.z[rows]) - m[rows]
     leverage = np.sign(errors) @ pulls / (np.abs(errors).sum() + TINY) * k / (k - 1)
     return float(1 + np.clip(leverage, 0, 1) / (max(k, _N_FOLDS) - 1)) ** -0.5
-
-
-def _fit_log_scale(
-    problem: RegressionProblem, m: np.ndarray, residuals: np.ndarray
-) -> CrossFit | None:
-    """Boost the log of the mean absolute error, if that predicts held-out errors better."""
-    n, size = len(m), np.abs(residuals)
-    size = size / (np.average(size, weights=problem.w) + TINY) + _MIN_RELATIVE_ERROR
-    size = np.minimum(size, np.quantile(size, _MAX_ERROR_LEVEL))
-    fit = boost(
-        replace(problem, z=np.column_stack([problem.z, m]), y=size),
-        num_leaves=int(np.clip(n // _ROWS_PER_SCALE_LEAF, *_SCALE_LEAVES)),
-        min_data_in_leaf=int(np.clip(n // _ROWS_PER_SCALE_LEAF_ROW, *_SCALE_LEAF_ROWS)),
-        **_SCALE_BOOSTING,
-    )
-    # The gain in the log likelihood of an exponential law, over a constant mean.
-    logs = fit.out_of_fold
-    gains = np.log(size.mean()) + size / size.mean() - logs - size * np.exp(-logs)
-    return fit if np.average(gains, weights=problem.w) > _MIN_SCALE_GAIN / n else None

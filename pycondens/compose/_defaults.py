@@ -1,9 +1,13 @@
 """The members of the package's own stacks."""
 
+from functools import partial
+
 from ..data import Part
-from ..learners import Learner, Sample
+from ..learners import Learner, MarginalLearner, Sample
 from ..learners.cells import CellLearner
 from ..learners.minimax import MinimaxLearner
+from ..learners.process import ClassLearner, has_heaps
+from ..learners.shash import ShashLearner
 from ..learners.vine import ForestControls, VineControls, VineLearner
 from ._member import Member
 
@@ -17,23 +21,32 @@ _CENTER: tuple[Part, ...] = ("location", "scale")
 
 def default_members() -> list[Member]:
     """The members of `AutoRegressor`, as a new list."""
-    vine = VineLearner(VineControls.checked())
     forest = VineLearner(VineControls.checked(), ForestControls(_FOREST_VINES, "local"))
-    minimax = MinimaxLearner()
+    minimax = partial(Member, learner=MinimaxLearner(), when=_has_few_inputs, roughness=2)
     return [
+        *process_members(),
         *cell_members(),
-        *members_around("vine", vine, _CENTER),
-        Member("vine forest", forest, max_inputs=_FOREST_INPUTS),
-        Member("minimax", minimax, when=_has_few_inputs),
-        Member("minimax with the centre", minimax, (*_GIVEN, "location"), when=_has_few_inputs),
+        Member("vine forest", forest, max_inputs=_FOREST_INPUTS, roughness=2),
+        minimax("minimax"),
+        minimax("minimax with the centre", inputs=(*_GIVEN, "location")),
+    ]
+
+
+def process_members() -> list[Member]:
+    """One law of the residual for all rows, one that varies with the centre, and a classifier."""
+    return [
+        Member("sinh-arcsinh residual", ShashLearner(), ("location",), "residual"),
+        Member("kernel residual", MarginalLearner(), ("location",), "residual"),
+        *members_around("vine", VineLearner(VineControls.checked()), _CENTER),
+        Member("classifier", ClassLearner(), (*_GIVEN, "embedding"), when=has_heaps, roughness=1),
     ]
 
 
 def cell_members() -> list[Member]:
     """Cells of z with a kernel in the response; cells of z and m(z) with one in the residual."""
     return [
-        Member("cells", CellLearner(), stream=1),
-        Member("centred cells", CellLearner(), (*_GIVEN, "location"), "residual", stream=1),
+        Member("cells", CellLearner(), roughness=3),
+        Member("centred cells", CellLearner(), (*_GIVEN, "location"), "residual", roughness=3),
     ]
 
 
@@ -42,8 +55,8 @@ def members_around(
 ) -> list[Member]:
     """A learner of the residual. A shift blurs masses, so with those it learns the response too."""
     return [
-        Member(f"centred {name}", learner, inputs, "residual", stream=2),
-        Member(f"{name} on the centre", learner, inputs, when=_has_masses, stream=2),
+        Member(f"centred {name}", learner, inputs, "residual", roughness=1),
+        Member(f"{name} on the centre", learner, inputs, when=_has_masses, roughness=1),
     ]
 
 

@@ -29,7 +29,7 @@ class Member:
     learner : Learner
         Anything with a method ``fit(sample, rng)`` that returns a model; see docs/architecture.md.
     inputs : tuple of str, default=("covariates", "previous")
-        The parts of `Inputs` that it sees. "location" and "scale" are those of the centre.
+        The parts of `Inputs` that it sees. "location", "scale" and "embedding" are the centre's.
     target : {"response", "residual"}, default="response"
         The residual is the response on the centre's working scale, less the location and divided
         by the scale.
@@ -37,9 +37,9 @@ class Member:
         Of more columns than this, it sees the strongest.
     when : callable, optional
         Given the sample with just those `inputs`, whether the member takes part.
-    stream : int, default=0
-        Members of one stream share a seed, and streams draw their random numbers in increasing
-        order. So a member that joins a stream, or starts the last one, changes no other's fit.
+    roughness : int, default=0
+        How much its curves wiggle: 0 is smooth, and the cells have 3. With one or two covariates,
+        rougher members get weight only if they do clearly better.
     """
 
     name: str
@@ -49,7 +49,7 @@ class Member:
     _: KW_ONLY
     max_inputs: int | None = None
     when: Callable[[Sample], bool] | None = None
-    stream: int = 0
+    roughness: int = 0
 
     def __post_init__(self) -> None:
         if not isinstance(self.learner, Learner) or hasattr(self.learner, "as_learner"):
@@ -101,20 +101,18 @@ def prepare_trials(
     rng: np.random.Generator,
 ) -> list[Trial]:
     """Get each member ready to predict the sorted rows `scored`."""
-    seeds: dict[int, int] = {}
-    trials: dict[int, Trial] = {}
-    for position, member in sorted(enumerate(members), key=lambda pair: pair[1].stream):
-        view = member.view(sample, working_scale)
+    # A member's random numbers depend on its name, so adding one changes no other's fit.
+    entropy, trials = draw_seed(rng), []
+    for member in members:
+        view, seed = member.view(sample, working_scale), [entropy, *member.name.encode()]
         if isinstance(member.learner, OutOfBagLearner):
-            trials[position] = _out_of_bag_trial(member.learner, view, sample, scored, rng)
+            trials.append(_out_of_bag_trial(member.learner, view, sample, scored, seed))
         else:
-            if member.stream not in seeds:
-                seeds[member.stream] = draw_seed(rng)
-            trials[position] = _refitted_trial(member.learner, view, sample, seeds[member.stream])
-    return [trials[position] for position in range(len(members))]
+            trials.append(_refitted_trial(member.learner, view, sample, seed))
+    return trials
 
 
-def _refitted_trial(learner: Learner, view: View, sample: Sample, seed: int) -> Trial:
+def _refitted_trial(learner: Learner, view: View, sample: Sample, seed: list[int]) -> Trial:
     seen = view.sample(sample)
 
     def fit(part: Sample) -> Model:
@@ -132,9 +130,9 @@ def _out_of_bag_trial(
     view: View,
     sample: Sample,
     scored: np.ndarray,
-    rng: np.random.Generator,
+    seed: list[int],
 ) -> Trial:
-    units = view.units(sample.inputs[scored])
+    units, rng = view.units(sample.inputs[scored]), np.random.default_rng(seed)
     model, out_of_bag_law = learner.fit_out_of_bag(view.sample(sample), scored, units, rng)
 
     def held_out_law(split: Split) -> Law:

@@ -12,8 +12,8 @@ from scipy.special import expit, logit
 from ..distribution import Law
 
 # Tuned on the benchmark tables.
-_LEVELS = np.array([0.8, 0.9, 0.95])  # of the central intervals whose coverage is matched
-_STANDARD_ERRORS = 2  # within this many of 1, the power is left at 1
+_LEVELS = np.array([0.5, 0.8, 0.9])  # of the central intervals whose coverage is matched
+_STANDARD_ERRORS = 1  # within this many of 1, the power is left at 1
 _POWERS = (0.8, 1.6)
 
 # Derived: they keep log-odds and quotients finite.
@@ -51,7 +51,7 @@ class Recalibrated:
 
 
 def calibrating_power(pit: np.ndarray, weights: np.ndarray, n: float) -> float:
-    """The power that gives wide central intervals their coverage, if the evidence is clear."""
+    """The power that gives central intervals their coverage, as far as the evidence goes."""
     log_odds = np.abs(logit(pit.clip(_PIT_EDGE, 1 - _PIT_EDGE)))
     found = np.quantile(log_odds, _LEVELS, weights=weights, method="inverted_cdf")
     log_power = np.log(logit((1 + _LEVELS) / 2) / np.maximum(found, _MIN_LOG_ODDS)).mean()

@@ -1,7 +1,7 @@
 """Stacking: a mixture of members that share one centre."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from ..data import Inputs, Split
 from ..distribution import Law, Model, mix
 from ..learners import Sample
 from ..storage import stored
-from ._center import Center, fit_center
+from ._blend import FEW_INPUTS
+from ._center import Center, CenterLearner
 from ._member import Member, prepare_trials
 from ._recalibration import Recalibrated, calibrating_power
 from ._weights import HeldOutScores, stack_weights
@@ -51,16 +52,13 @@ class Stack:
 
 @dataclass(frozen=True)
 class StackLearner:
-    """Fits a centre, weighs the members on held-out rows, and fits those with weight to all rows.
-
-    `regressor` is a scikit-learn regressor for the centre, or None for the default blend.
-    """
+    """Fits a centre, weighs the members on held-out rows, and refits those that count."""
 
     members: Sequence[Member]
-    regressor: Any = None
+    center: CenterLearner = field(default_factory=CenterLearner)
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Stack:
-        center, sample, error_ratio = fit_center(sample, self.regressor, rng)
+        center, sample, error_ratio = self.center.fit(sample, rng)
         members = [member for member in self.members if member.takes_part(sample)]
         if not members:
             raise ValueError("None of `members` takes part for this response and these inputs.")
@@ -70,14 +68,19 @@ class StackLearner:
 
         def score(split: Split) -> HeldOutScores:
             laws = [trial.held_out_law(split) for trial in trials]
-            return HeldOutScores.of(laws, sample.support, sample.observed[split[1]])
+            return HeldOutScores.of(laws, sample.take(split[1]))
 
         scores = HeldOutScores.concatenate(run(score, splits, "Comparing members"))
         rows = sample.rows.take(held_out)
-        weights, power = stack_weights(scores, rows, rng), 1.0
-        if not sample.support.has_masses:
-            power = calibrating_power(scores.pits @ weights, rows.weights, rows.effective_size)
-            power /= error_ratio
+        is_plotted = sample.inputs.n_given <= FEW_INPUTS
+        roughness = np.array([member.roughness if is_plotted else 0 for member in members])
+        weights = stack_weights(scores, rows, roughness, rng)
+        # Members that build on the location were scored on its larger, out-of-fold errors.
+        centered_share = weights @ [
+            "location" in m.inputs or m.target == "residual" for m in members
+        ]
+        power = calibrating_power(scores.pits @ weights, rows.weights, rows.effective_size)
+        power /= error_ratio**centered_share
 
         def mean(values: np.ndarray) -> list[float]:
             return np.average(values, axis=0, weights=rows.weights).tolist()
@@ -88,9 +91,11 @@ class StackLearner:
             "held-out log score": mean(scores.log_likelihoods),
             "weight": weights.tolist(),
         }
-        chosen = [trial for trial, weight in zip(trials, weights, strict=True) if weight]
-        models = run(lambda trial: trial.final_model(), chosen, "Fitting members")
-        return Stack(center, models, weights[weights > 0], power, report)
+        chosen = np.flatnonzero(weights).tolist()
+        models = run(lambda k: trials[k].final_model(), chosen, "Fitting members")
+        if not any("embedding" in members[k].inputs for k in chosen):
+            center = replace(center, metric=None)
+        return Stack(center, models, weights[chosen], power, report)
 
 
 def _held_out_splits(sample: Sample, rng: np.random.Generator) -> list[Split]:

@@ -9,8 +9,10 @@ from scipy.optimize import minimize
 
 from .._confidence_set import MIN_LOSS_ROWS, model_confidence_set
 from .._numerics import TINY
-from ..data import Observed, Rows
-from ..distribution import Law, ResponseLaw, Support, bounded
+from ..data import Rows
+from ..distribution import Law, ResponseLaw, bounded
+from ..learners import Sample
+from ._blend import is_clear_gain
 
 # Tuned for speed: each law's quantiles at these levels make the grid of the CRPS.
 _LEVELS = np.r_[0.001, 0.01, 0.04, np.linspace(0.1, 0.9, 9), 0.96, 0.99, 0.999][None]
@@ -34,7 +36,7 @@ class HeldOutScores(NamedTuple):
     Attributes
     ----------
     crps_forms : (n, k, k) quadratic forms, which give the CRPS of any mixture from its weights.
-    log_likelihoods, pits : (n, k).
+    log_likelihoods, pits : (n, k); a mass gives a randomised transform.
     """
 
     crps_forms: np.ndarray
@@ -42,8 +44,9 @@ class HeldOutScores(NamedTuple):
     pits: np.ndarray
 
     @classmethod
-    def of(cls, laws: Sequence[Law], support: Support, observed: Observed) -> "HeldOutScores":
+    def of(cls, laws: Sequence[Law], sample: Sample) -> "HeldOutScores":
         """Score laws on responses that are known exactly. The CRPS is in units of the support."""
+        support, observed = sample.support, sample.observed
         answers = [ResponseLaw(bounded(law, support), support) for law in laws]
         observed = observed[:, None]
         x = observed.lower
@@ -52,9 +55,13 @@ class HeldOutScores(NamedTuple):
         errors = np.stack([law.cdf(middles) - (middles >= x) for law in answers], axis=1)
         forms = (errors * np.diff(grid)[:, None] / support.scale) @ errors.transpose(0, 2, 1)
         logs = np.hstack([law.log_likelihood(observed) for law in answers])
-        return cls(
-            forms, logs.clip(_MIN_LOG_LIKELIHOOD), np.hstack([law.cdf(x) for law in answers])
-        )
+        # Within a mass, a law's shape means nothing: the jitter says how far up the step to go.
+        low, high = support.latent_interval(x[:, 0])
+        share = np.divide(sample.t - low, high - low, out=np.zeros(len(x)), where=high > low)
+        ends = np.where((high > low)[:, None], np.column_stack([low, high]), sample.t[:, None])
+        steps = np.stack([law.law.cdf(ends) for law in answers], axis=1)
+        pits = steps[..., 0] + share[:, None] * (steps[..., 1] - steps[..., 0])
+        return cls(forms, logs.clip(_MIN_LOG_LIKELIHOOD), pits)
 
     @classmethod
     def concatenate(cls, parts: Sequence["HeldOutScores"]) -> "HeldOutScores":
@@ -66,8 +73,13 @@ class HeldOutScores(NamedTuple):
         return np.diagonal(self.crps_forms, axis1=1, axis2=2)
 
 
-def stack_weights(scores: HeldOutScores, rows: Rows, rng: np.random.Generator) -> np.ndarray:
-    """Fit a mixture of the laws that the confidence set keeps, alone or paired with another."""
+def stack_weights(
+    scores: HeldOutScores, rows: Rows, roughness: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Fit a mixture of the laws that the confidence set keeps, alone or paired with another.
+
+    A mixture of only the laws of less `roughness` is preferred, unless it is clearly worse.
+    """
     k, w, n = scores.crps.shape[1], rows.weights / rows.weights.sum(), rows.effective_size
     best_crps = (w @ scores.crps).min() + TINY
     log_score_weight = np.clip((n / _ROWS_FOR_EQUAL_WEIGHT) ** 2, *_LOG_SCORE_WEIGHTS)
@@ -98,5 +110,10 @@ def stack_weights(scores: HeldOutScores, rows: Rows, rng: np.random.Generator) -
     if len(terms) >= MIN_LOSS_ROWS:
         candidates = candidates[model_confidence_set(terms, random_state=rng).keep]
     weights = optimum(candidates.sum(axis=0) > 0)
+    for level in np.unique(roughness)[:-1]:
+        smooth = optimum(roughness <= level)
+        if not is_clear_gain(losses(smooth) - losses(weights), rows):
+            weights = smooth
+            break
     slight = (weights > 0) & (weights < _MIN_WEIGHT)
     return optimum(weights >= _MIN_WEIGHT) if slight.any() else weights

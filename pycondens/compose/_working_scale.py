@@ -1,16 +1,33 @@
 """The working scale on which a response is centred."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from .._numerics import subsample
+from ..data import normal_scores
+from ..learners import RegressionProblem, Sample
+from ..learners.boosting import boost
+from ..learners.networks import additive
 from ..storage import stored
+from ._blend import blend
 
 # The candidates' units, in robust standard deviations. Tuned on the benchmark tables.
 _SYMMETRIC_UNITS = (30.0, 2.0)  # anchored at the median; the first is nearly straight
 _RIGHT_SKEWED_UNITS = (1.0, 0.3, 0.1)  # anchored that far below the data
 _LEFT_SKEWED_UNIT = 0.3  # and above them
 _EXTREMES = (0.001, 0.999)  # the quantiles at which the data are taken to end
+
+# The choice among them. Tuned on the benchmark tables.
+_ROWS_PER_LINK_KNOT, _LINK_KNOTS = 30, (2, 12)  # of the curve through a pilot fit
+_STRAIGHT_BONUS = 0.02  # in log likelihood per row: a bent scale must earn its place
+
+# Tuned for speed.
+_PILOT_ROWS, _PILOT_FOLDS = 3_000, 3
+_PILOT_BOOSTING: dict[str, Any] = {"rounds": 60, "learning_rate": 0.25}
+
+_MIN_SD = 1e-9  # Derived: it keeps the likelihood of a perfect fit finite.
 
 
 @stored("working-scale")
@@ -46,7 +63,7 @@ class WorkingScale:
         return t + (y - inside) * self._inverse_slope(t)
 
 
-def candidate_scales(t: np.ndarray, w: np.ndarray) -> list[WorkingScale]:
+def _candidate_scales(t: np.ndarray, w: np.ndarray) -> list[WorkingScale]:
     """A nearly straight map; then maps that pull in both tails, the upper one, or the lower."""
     median, low, high = np.quantile(t, [0.5, *_EXTREMES])
     shapes = [
@@ -62,3 +79,30 @@ def candidate_scales(t: np.ndarray, w: np.ndarray) -> list[WorkingScale]:
         sd = np.average((y - mean) ** 2, weights=w) ** 0.5
         scales.append(replace(raw, mean=mean, sd=sd or 1.0))
     return scales
+
+
+def choose_working_scale(
+    sample: Sample, problem: RegressionProblem, rng: np.random.Generator
+) -> WorkingScale:
+    """The scale on which errors about a pilot fit are closest to normal, as in Box & Cox."""
+    candidates = _candidate_scales(problem.y, problem.w)
+    if sample.support.is_finite:
+        return candidates[0]
+    rows = subsample(np.arange(len(sample)), _PILOT_ROWS, rng)
+    t, w = sample.t[rows], problem.w[rows]
+    folds = sample.rows.take(rows).cross_fitting_folds(_PILOT_FOLDS, rng)
+    pilot = replace(
+        problem, z=problem.z[rows], y=normal_scores(problem.y[rows], w), w=w, folds=folds
+    )
+    _, index = blend([boost(pilot, **_PILOT_BOOSTING), additive(pilot)], pilot)
+    # On every scale, the location is taken to be some piecewise-linear curve in that index.
+    n_knots = int(np.clip(len(rows) // _ROWS_PER_LINK_KNOT, *_LINK_KNOTS))
+    hinges = np.abs(index[:, None] - np.quantile(index, np.linspace(0, 1, n_knots)))
+    design = np.sqrt(w)[:, None] * np.column_stack([hinges, np.ones(len(rows))])
+    scores = []
+    for scale in candidates:
+        y = np.sqrt(w) * scale.forward(t)
+        errors = y - design @ np.linalg.lstsq(design, y)[0]
+        scores.append(np.average(scale.log_slope(t), weights=w) - np.log(errors.std() + _MIN_SD))
+    scores[0] += _STRAIGHT_BONUS
+    return candidates[int(np.argmax(scores))]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ._feature import MAX_CODE
 
-Part: TypeAlias = Literal["covariates", "previous", "location", "scale"]
+Part: TypeAlias = Literal["covariates", "previous", "location", "scale", "embedding"]
 
 
 @dataclass(frozen=True)
@@ -22,18 +22,20 @@ class Inputs:
     previous : (n, j) the responses that come earlier in a chain, on their latent scales.
     location : (n, 1) the centre m(z), once one is fitted.
     log_scale : (n, 1) the log of the `scale` s(z) of the centre's errors, if that varies.
+    embedding : (n, k) coordinates in which rows are near if the centre finds them alike.
     """
 
     covariates: np.ndarray
     previous: np.ndarray
     location: np.ndarray
     log_scale: np.ndarray
+    embedding: np.ndarray
 
     @classmethod
     def of(cls, covariates: np.ndarray) -> "Inputs":
         """Covariates alone."""
         absent = np.empty((len(covariates), 0))
-        return cls(covariates, absent, absent, absent)
+        return cls(covariates, absent, absent, absent, absent)
 
     @property
     def _parts(self) -> dict[Part, np.ndarray]:
@@ -42,6 +44,7 @@ class Inputs:
             "previous": self.previous,
             "location": self.location,
             "scale": self.log_scale,
+            "embedding": self.embedding,
         }
 
     @property
@@ -52,7 +55,16 @@ class Inputs:
     @property
     def width(self) -> int:
         """The number of columns of `matrix`."""
-        return sum(part.shape[1] for part in self._parts.values())
+        return sum(self._widths)
+
+    @property
+    def n_given(self) -> int:
+        """The number of columns that come from the table, rather than from a centre."""
+        return self.covariates.shape[1] + self.previous.shape[1]
+
+    @property
+    def _widths(self) -> list[int]:
+        return [part.shape[1] for part in self._parts.values()]
 
     @cached_property
     def matrix(self) -> np.ndarray:
@@ -61,6 +73,10 @@ class Inputs:
             return self.covariates
         return np.hstack([part for part in self._parts.values() if part.shape[1]])
 
+    def columns_of(self, part: Part) -> np.ndarray:
+        """A mask of the columns of `matrix` that belong to one part."""
+        return np.repeat([name == part for name in self._parts], self._widths)
+
     def __len__(self) -> int:
         return len(self.covariates)
 
@@ -68,7 +84,7 @@ class Inputs:
         """Some rows, given by an array of positions or a slice."""
         covariates = self.covariates[rows]
         absent = np.empty((len(covariates), 0))
-        others = self.previous, self.location, self.log_scale
+        others = self.previous, self.location, self.log_scale, self.embedding
         return Inputs(covariates, *(part[rows] if part.shape[1] else absent for part in others))
 
     def only(self, parts: Collection[Part]) -> "Inputs":
@@ -79,16 +95,22 @@ class Inputs:
 
     def with_matrix(self, matrix: np.ndarray) -> "Inputs":
         """Other values for the columns of `matrix`, in the same roles."""
-        ends = np.cumsum([part.shape[1] for part in self._parts.values()])
-        return Inputs(*np.hsplit(matrix, ends[:-1]))
+        return Inputs(*np.hsplit(matrix, np.cumsum(self._widths)[:-1]))
 
     def with_previous(self, values: np.ndarray) -> "Inputs":
         """Add one more response, of shape (n,), for the next link of a chain."""
         previous = np.column_stack([self.previous, values.clip(-MAX_CODE, MAX_CODE)])
         return replace(self, previous=previous)
 
-    def with_center(self, location: np.ndarray, log_scale: np.ndarray | None) -> "Inputs":
-        """Add a centre's (n,) predictions. Those of an enclosing centre become covariates."""
-        given = Inputs.of(self.matrix) if self.location.shape[1] else self
-        scales = given.log_scale if log_scale is None else log_scale[:, None]
-        return Inputs(given.covariates, given.previous, location[:, None], scales)
+    def with_center(
+        self, location: np.ndarray, log_scale: np.ndarray | None, embedding: np.ndarray | None
+    ) -> "Inputs":
+        """Add what a centre predicts. The parts of an enclosing centre become covariates."""
+        given = Inputs.of(self.matrix) if self.width > self.n_given else self
+        return Inputs(
+            given.covariates,
+            given.previous,
+            location[:, None],
+            given.log_scale if log_scale is None else log_scale[:, None],
+            given.embedding if embedding is None else embedding,
+        )

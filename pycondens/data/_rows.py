@@ -66,18 +66,19 @@ class Rows:
         held = ranks < np.clip(round(fraction * count), 1, count - 1)
         return np.flatnonzero(~held), np.flatnonzero(held)
 
-    def cross_fitting_folds(self, n_folds: int, rng: np.random.Generator) -> list[Split]:
-        """Splits that hold out each row exactly once.
+    @property
+    def dependent_groups(self) -> np.ndarray | None:
+        """Labels of rows that must not predict one another: groups, or a splitter's test blocks."""
+        if not self.splits or len(self.splits) == 1:
+            return self.groups
+        blocks = np.zeros(len(self), dtype=int)
+        for number, (_, test) in enumerate(self.splits):
+            blocks[test] = number + 1
+        return blocks if np.ptp(blocks) else self.groups
 
-        The blocks of rows that a splitter tests together stay whole, like groups.
-        """
-        groups = self.groups
-        if self.splits:
-            groups = np.zeros(len(self), dtype=int)
-            for number, (_, test) in enumerate(self.splits if len(self.splits) > 1 else []):
-                groups[test] = number + 1
-            groups = groups if np.ptp(groups) else self.groups
-        return Rows(self.weights, groups).folds(n_folds, rng)
+    def cross_fitting_folds(self, n_folds: int, rng: np.random.Generator) -> list[Split]:
+        """Splits that hold out each row exactly once, and keep `dependent_groups` whole."""
+        return Rows(self.weights, self.dependent_groups).folds(n_folds, rng)
 
     def folds(self, n_folds: int, rng: np.random.Generator) -> list[Split]:
         """Cross-validation splits. A splitter's test rows need not cover every row."""

@@ -1,7 +1,7 @@
 """The scikit-learn classes: their arguments, and the learner that those stand for."""
 
 from ._base import matching_frame
-from ._centered import AutoRegressor, CellForestRegressor, CenteredRegressor
+from ._centered import AutoRegressor, CellForestRegressor, CenteredRegressor, ProcessRegressor
 from ._conditional import ConditionalEstimator
 from ._joint import JointEstimator, SingleVine
 from ._minimax import MinimaxRegressor
@@ -15,6 +15,7 @@ __all__ = [
     "ConditionalEstimator",
     "JointEstimator",
     "MinimaxRegressor",
+    "ProcessRegressor",
     "SingleVine",
     "VineDensity",
     "VineForestDensity",

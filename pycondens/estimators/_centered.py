@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..compose import Member, StackLearner, cell_members, default_members, members_around
+from ..compose import (
+    CenterLearner,
+    Member,
+    StackLearner,
+    cell_members,
+    default_members,
+    members_around,
+    process_members,
+)
 from ..data import CodingOptions
 from ..learners import Learner
 from ..storage import stored
@@ -11,7 +19,7 @@ from ._conditional import ConditionalEstimator
 from ._vines import VineForestRegressor
 
 # Tuned for speed.
-_MAX_COLUMNS = 96
+_CODING = CodingOptions(flags_missing=True, max_columns=96)
 _DEFAULT_VINES = 10
 
 _CENTER_INPUTS = 2  # the location and the scale
@@ -29,10 +37,10 @@ class StackedEstimator(ConditionalEstimator):
         is_regressor = hasattr(self.center, "fit") and hasattr(self.center, "predict")
         if self.center is not None and not is_regressor:
             raise ValueError(f"`center` must be a scikit-learn regressor, not {self.center!r}.")
-        return StackLearner(self._members(n_covariates, n_responses), self.center)
+        return StackLearner(self._members(n_covariates, n_responses), CenterLearner(self.center))
 
     def _coding(self) -> CodingOptions:
-        return CodingOptions(flags_missing=True, max_columns=_MAX_COLUMNS)
+        return _CODING
 
 
 @stored("CenteredRegressor")
@@ -50,8 +58,9 @@ class CenteredRegressor(StackedEstimator):
         `n_jobs` and `random_state` are used if this estimator has none. Its `bounds`, `atoms`,
         `discrete`, `cv` and `quantiles` must be left unset: give them to this estimator.
     center : scikit-learn regressor, optional
-        Learns m(z) from coded, standardised covariates. By default a blend of boosted trees, an
-        additive model, and a Gaussian process (up to 2,000 rows) or a small neural network.
+        Learns m(z) from coded, standardised covariates. By default the Gaussian process of
+        `ProcessRegressor`, blended with boosted trees, an additive model and, above 4,000 rows, a
+        small neural network.
         A fit with a regressor of your own can be pickled, but not saved as a model file.
     mean, quantiles, bounds, atoms, discrete, cv, n_jobs, random_state
         See `ConditionalEstimator`.
@@ -99,6 +108,52 @@ class CenteredRegressor(StackedEstimator):
     def _setting(self, name: str) -> Any:
         own = super()._setting(name)
         return getattr(self.estimator, name, None) if own is None else own
+
+
+@stored("ProcessRegressor")
+class ProcessRegressor(ConditionalEstimator):
+    """A Gaussian process for the location and the scale, and a smooth law for what they leave.
+
+    The process learns a warp of each covariate, a few directions among them, a linear part and how
+    its noise varies. Its posterior variance widens the law where rows are few. The residual's law
+    is a stack of a sinh-arcsinh law, a kernel estimate, and a vine that lets it vary with the
+    location and the scale; a response with few values or heaps also gets a classifier. It has no
+    trees, so it suits centile charts. See docs/methods.md.
+
+    Parameters
+    ----------
+    mean, quantiles, bounds, atoms, discrete, cv, n_jobs, random_state
+        See `ConditionalEstimator`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(0, 4, size=(400, 1))
+    >>> y = X[:, 0] ** 2 + rng.normal(size=400)
+    >>> ProcessRegressor(quantiles=[0.16, 0.84], random_state=0).fit(X, y).predict([[3.0]]).round()
+    array([[ 9.,  8., 10.]])
+    """
+
+    def __init__(
+        self,
+        *,
+        mean: bool = True,
+        quantiles: Any = None,
+        bounds: Any = None,
+        atoms: Any = None,
+        discrete: Any = None,
+        cv: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self._store_params(locals())
+
+    def _learner(self, n_covariates: int, n_responses: int) -> Learner:
+        return StackLearner(process_members(), CenterLearner(smooth=True))
+
+    def _coding(self) -> CodingOptions:
+        return _CODING
 
 
 @stored("CellForestRegressor")
@@ -150,10 +205,11 @@ class CellForestRegressor(StackedEstimator):
 class AutoRegressor(StackedEstimator):
     """The default: a stack of learned cells, vines and the minimax estimator around one centre.
 
-    The members are the two forests of `CellForestRegressor`, a vine of the residual given the
-    centre and scale, a small plain vine forest, and the minimax estimator, with and without
-    the centre, where that makes at most three covariates. Their held-out losses go through the
-    model confidence set, and the survivors are mixed. `details` reports scores and weights.
+    The members are those of `ProcessRegressor`, the two forests of `CellForestRegressor`, a small
+    plain vine forest, and the minimax estimator, with and without the centre, where that makes at
+    most three covariates. Their held-out losses go through the model confidence set, and the
+    survivors are mixed. With one or two covariates, smooth members are preferred unless rough ones
+    do clearly better. `details` reports scores and weights.
 
     Parameters
     ----------
@@ -170,8 +226,8 @@ class AutoRegressor(StackedEstimator):
     >>> from pycondens.datasets import load_concrete
     >>> table = load_concrete()[::4]
     >>> model = AutoRegressor(random_state=0).fit(table.drop(columns="strength"), table.strength)
-    >>> model.details()["members"]["member"]
-    ['cells', 'centred cells', 'centred vine', 'vine forest']
+    >>> model.details()["members"]["member"][:3]
+    ['sinh-arcsinh residual', 'kernel residual', 'centred vine']
     """
 
     def __init__(

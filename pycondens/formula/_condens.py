@@ -13,6 +13,7 @@ from ..estimators import (
     CenteredRegressor,
     ConditionalEstimator,
     MinimaxRegressor,
+    ProcessRegressor,
     VineForestRegressor,
     VineRegressor,
 )
@@ -25,6 +26,7 @@ from ._tables import as_table, per_row
 
 ESTIMATORS = {
     "auto": AutoRegressor,
+    "process": ProcessRegressor,
     "forest": VineForestRegressor,
     "vine": VineRegressor,
     "minimax": MinimaxRegressor,
@@ -59,7 +61,8 @@ def condens(
         From pandas, polars or rpy2. Rows with a missing response are dropped, with a warning;
         rows with missing covariates are kept.
     estimator : str or estimator, default="auto"
-        "auto", "forest", "vine", "minimax", "centered" or "cells", or an estimator to copy.
+        "auto", "process", "forest", "vine", "minimax", "centered" or "cells", or an estimator to
+        copy.
     weights : str or array of shape (n,), optional
         Case weights, whose scale does not matter, or the name of their column.
     groups : str or array of shape (n,), optional

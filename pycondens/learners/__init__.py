@@ -1,7 +1,7 @@
 """The statistical methods. A `Learner` fits a `Sample` and returns a `Model`.
 
-`vine`, `minimax` and `cells` learn whole conditional laws. `boosting`, `networks` and `process`
-solve the `RegressionProblem` of a centre.
+`vine`, `minimax`, `cells` and `shash` learn whole laws. `process`, `boosting`, `networks` and
+`splines` solve the `RegressionProblem` of a centre.
 """
 
 from ._learner import ChainLearner, Learner, MarginalLearner, OutOfBagLearner

@@ -24,7 +24,8 @@ class CrossFit(NamedTuple):
 class RegressionProblem:
     """Inputs z, a standardised target y, weights w of mean 1, and folds that test each row once.
 
-    `nominal` marks the columns of z that hold one fixed number per level of a factor.
+    `nominal` marks the columns of z that hold one fixed number per level of a factor. `groups`
+    labels rows that depend on one another, which the folds keep together; None if there are none.
     """
 
     z: np.ndarray
@@ -33,6 +34,7 @@ class RegressionProblem:
     nominal: np.ndarray
     folds: list[Split]
     seed: int
+    groups: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.y)

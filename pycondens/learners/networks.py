@@ -58,7 +58,7 @@ def _cross_fit(problem: RegressionProblem, basis: Basis, networks: list[Layers])
 def additive(problem: RegressionProblem) -> CrossFit:
     """Ridge regression on piecewise-linear terms: hard to beat on noisy tables."""
     z, y, w = problem.z, problem.y, problem.w
-    basis = Basis.fit(z, problem.nominal, int(np.clip(len(y) ** 0.25, *_HINGES)))
+    basis = Basis.bounded(z, problem.nominal, int(np.clip(len(y) ** 0.25, *_HINGES)))
     networks = []
     for rows, _ in problem.folds:
         train = thin(rows, _MAX_RIDGE_ROWS)
@@ -69,7 +69,7 @@ def additive(problem: RegressionProblem) -> CrossFit:
 
 def perceptron(problem: RegressionProblem, residuals: np.ndarray) -> CrossFit | None:
     """A perceptron, unless its first fold adds nothing to the fit that left these residuals."""
-    basis = Basis.fit(problem.z, problem.nominal)
+    basis = Basis.bounded(problem.z, problem.nominal)
     inputs, y, w = (a.astype(np.float32) for a in (basis.expand(problem.z), problem.y, problem.w))
     noise = np.average(residuals**2, weights=problem.w)
 

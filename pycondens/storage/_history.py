@@ -94,3 +94,39 @@ def _member_model(model: Record, width: int) -> Record:
     )
     inner = _with_named_inputs(model.fields["inner"], len(columns))
     return Record("member-model", 1, {"view": view, "inner": inner})
+
+
+# From format version 2 to 3.
+
+_rename("center", 2)  # it gained `metric`, which is None by default
+
+
+@upgrade("basis", 1)
+def _squash_every_input(old: Record) -> Record:
+    squashed = np.ones(len(old.fields["low"]), dtype=bool)
+    return Record("basis", 2, old.fields | {"squashed": squashed})
+
+
+@upgrade("process", 1)
+def _as_one_draw(old: Record) -> Record:
+    """It was a Matérn 3/2 kernel alone, with no warps, and its points were times the rates."""
+    rates, n_pieces = old.fields["rates"], 6
+    p = len(rates)
+    kernel = {
+        "smooth_variance": 1.0,
+        "rough_variance": 0.0,
+        "curvature": 0.0,
+        "slopes": np.ones((p, n_pieces)),
+        "smooth_rates": rates,
+        "directions": np.empty((p, 0)),
+        "rough_rates": np.zeros(p),
+        "linear_scales": np.zeros(p + 1),
+    }
+    features = {"basis": old.fields["basis"], "knots": np.zeros((p, n_pieces - 1))}
+    fields = {
+        "features": Record("process-features", 1, features),
+        "kernels": [Record("process-kernel", 1, kernel)],
+        "points": old.fields["points"] / rates,
+        "coefficients": old.fields["coefficients"][None],
+    }
+    return Record("process", 2, fields)

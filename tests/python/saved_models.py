@@ -6,6 +6,7 @@ Run this file to write the folder of a new format version. It never overwrites o
 import json
 import re
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -59,9 +60,17 @@ def models():
     def fit(formula, estimator, **options):
         return pc.condens(formula, table, estimator=estimator, random_state=0, **options)
 
+    # A perceptron joins the centre only on a large table, unless the limit is lowered.
+    with mock.patch("pycondens.compose._center.MAX_EXACT_ROWS", 0):
+        blend = fit("p ~ z + w + x", pc.CenteredRegressor(pc.VineRegressor()))
+
     return {
+        "blend": blend,
         "auto": fit("x ~ z + g", "auto"),
         "cells": fit("I(k > 2) ~ z", "cells"),
+        "process": pc.condens(
+            "I(floor(w)) ~ z + w", simulated(110, 0), estimator="process", random_state=0
+        ),
         "centered": fit("p ~ z", pc.CenteredRegressor(pc.VineRegressor())),
         "exact": fit(
             "x + p ~ z", "minimax", exact=True, bounds={"x": (-20, 20), "p": (0, 50)}, h=0.5

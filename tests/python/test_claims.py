@@ -32,7 +32,9 @@ def claims(n, seed):
     return table, 1 - chance, chance * np.exp(size + 1.2**2 / 2)
 
 
-@pytest.mark.parametrize("estimator", ["auto", "forest", "vine", "minimax", "centered", "cells"])
+@pytest.mark.parametrize(
+    "estimator", ["auto", "process", "forest", "vine", "minimax", "centered", "cells"]
+)
 def test_claims(estimator):
     fit = pc.condens(
         "cost ~ .", claims(50_000, 0)[0], weights="weight", estimator=estimator, random_state=0

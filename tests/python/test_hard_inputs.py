@@ -18,6 +18,7 @@ OPTIONS = {
     "forest": {"n_vines": 8},
     "minimax": {},
     "centered": {},
+    "process": {},
     "cells": {},
     "auto": {},
 }

@@ -10,7 +10,8 @@ from pycondens.data import Inputs, Rows
 from pycondens.datasets import interior_density, known_density
 from pycondens.distribution import Continuous
 from pycondens.learners import Sample
-from pycondens.learners.minimax._axes import Bins, CovariateAxis, place
+from pycondens.learners._axis import CovariateAxis, place
+from pycondens.learners.minimax._axes import Bins
 from pycondens.learners.minimax._counts import Counts
 from pycondens.learners.minimax._smoothers import Smoothing, local_polynomial, response_smoother
 from pycondens.storage import from_bytes, to_bytes

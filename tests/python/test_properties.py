@@ -61,7 +61,7 @@ def tables(draw):
     return table, weights, draw(st.sampled_from([None, None, np.arange(n) % 2, np.arange(n) // 3]))
 
 
-@pytest.mark.parametrize("estimator", ["vine", "forest", "minimax", "centered", "auto"])
+@pytest.mark.parametrize("estimator", ["vine", "forest", "minimax", "centered", "process", "auto"])
 @settings(
     max_examples=int(os.environ.get("EXAMPLES", 30)), deadline=None, derandomize=True, database=None
 )

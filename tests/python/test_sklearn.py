@@ -15,6 +15,7 @@ ESTIMATORS = [
     pc.VineForestDensity(n_vines=3),
     pc.CenteredRegressor(pc.VineRegressor()),
     pc.CellForestRegressor(),
+    pc.ProcessRegressor(),
     pc.AutoRegressor(),
 ]
 WIDE_CHECKS = (

@@ -3,7 +3,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.optimize import check_grad
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
@@ -11,12 +10,11 @@ from sklearn.neighbors import KNeighborsRegressor
 import pycondens as pc
 from pycondens.compose._recalibration import Recalibrated, calibrating_power
 from pycondens.compose._weights import HeldOutScores, stack_weights
-from pycondens.data import Inputs, Observed, Rows
+from pycondens.data import Inputs, Rows
 from pycondens.distribution import Continuous, Table
 from pycondens.learners import Sample
 from pycondens.learners.boosting import from_lightgbm
 from pycondens.learners.cells._forest import HonestForest
-from pycondens.learners.process._regression import _objective
 
 
 def normal(mean, sd, n):
@@ -40,13 +38,6 @@ def test_copied_trees_predict_what_lightgbm_does(signal):
     )
 
 
-def test_process_gradient_matches_finite_differences():
-    r = np.random.default_rng(0)
-    data = r.normal(size=(40, 3)), r.normal(size=40), r.uniform(0.5, 2, 40)
-    value, gradient = (lambda v, k=k: _objective(v, *data)[k] for k in (0, 1))
-    assert check_grad(value, gradient, np.array([-1, 0, 0.5, -1.0])) < 1e-3
-
-
 @pytest.mark.parametrize(("size", "weighted"), [(1, False), (8, False), (8, True), (200, True)])
 def test_summarised_cells_match_their_rows(size, weighted):
     r = np.random.default_rng(0)
@@ -66,13 +57,23 @@ def test_summarised_cells_match_their_rows(size, weighted):
 def test_stack_recovers_a_mixture_and_drops_a_bad_member():
     r, n = np.random.default_rng(0), 3000
     x = r.normal(size=n) + np.where(r.random(n) < 0.3, -2, 2)
-    scores = HeldOutScores.of(
-        [normal(m, 1, n) for m in (-2, 2, 9)], Continuous.real_line(), Observed.exactly(x)
-    )
-    np.testing.assert_allclose(stack_weights(scores, Rows(np.ones(n)), r), [0.3, 0.7, 0], atol=0.03)
+    sample = Sample.of(Inputs.of(np.empty((n, 0))), x, Continuous.real_line(), Rows(np.ones(n)))
+    scores = HeldOutScores.of([normal(m, 1, n) for m in (-2, 2, 9)], sample)
+    weights = stack_weights(scores, sample.rows, np.zeros(3), r)
+    np.testing.assert_allclose(weights, [0.3, 0.7, 0], atol=0.03)
     e = x - 2
     closed_form = e * (2 * stats.norm.cdf(e) - 1) + 2 * stats.norm.pdf(e) - np.pi**-0.5
     assert scores.crps[:, 1].mean() == pytest.approx(closed_form.mean(), rel=0.01)
+
+
+@pytest.mark.parametrize(("shift", "smooth_weight"), [(0.02, 1), (0.5, 0)])
+def test_a_rough_member_needs_clear_evidence(shift, smooth_weight):
+    r, n = np.random.default_rng(0), 1000
+    x = r.normal(size=n)
+    sample = Sample.of(Inputs.of(np.empty((n, 0))), x, Continuous.real_line(), Rows(np.ones(n)))
+    scores = HeldOutScores.of([normal(x.mean() + shift, 1, n), normal(x.mean(), 1, n)], sample)
+    weights = stack_weights(scores, sample.rows, np.array([0, 1]), r)
+    assert weights[0] == pytest.approx(smooth_weight, abs=0.1)
 
 
 def test_recalibration_calibrates_a_wide_law_and_spares_a_right_one():

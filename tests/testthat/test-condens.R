@@ -2,7 +2,7 @@ test_that("every estimator finds a known law, and equals Python's", {
   data <- gaussian(500)
   data$w[1:7] <- NA
   csv <- as_csv(data)
-  for (estimator in c("auto", "forest", "vine", "minimax", "centered", "cells")) {
+  for (estimator in c("auto", "process", "forest", "vine", "minimax", "centered", "cells")) {
     fit <- condens(x ~ z + log(w) + g, data, estimator = estimator, random_state = 3)
     new <- data.frame(z = c(-1, 1), w = 2, g = "a")
     # With 500 rows, a local mean or spread is off by about 0.1 to 0.2.

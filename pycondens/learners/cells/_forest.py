@@ -15,7 +15,7 @@ from .._trees import Trees
 from ._histograms import LeafHistograms
 
 # Tuned on the benchmark tables.
-_N_TREES = 128
+_N_TREES = 96
 _N_FOLDS = 4  # each tree is grown without one of them
 _COSINES = np.arange(1, 5)  # the frequencies that splits look at
 _COLUMN_SHARE = 0.7
@@ -51,6 +51,7 @@ class HonestForest:
 
     def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
         n, weights = len(sample), dense(sample.weights)
+        is_weighted = bool(np.ptp(weights))
         self._z = dense(sample.inputs.matrix, np.float32)
         ranks = midranks(sample.midpoints, weights)
         target = np.cos(np.pi * ranks[:, None] * _COSINES) / _COSINES**0.5
@@ -70,7 +71,8 @@ class HonestForest:
                 max_features=_COLUMN_SHARE, min_samples_leaf=leaf_rows, random_state=seed
             )
             with config_context(skip_parameter_validation=True):
-                tree = regressor.fit(z, target[train], weights[train], check_input=False).tree_
+                w = weights[train] if is_weighted else None
+                tree = regressor.fit(z, target[train], w, check_input=False).tree_
             left, sizes = tree.children_left, tree.n_node_samples
             trees, order = Trees.single(left, tree.children_right, tree.feature, tree.threshold)
             # Nodes are numbered depth first, so sorting rows by leaf puts each node's together.

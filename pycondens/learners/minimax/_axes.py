@@ -1,21 +1,18 @@
-"""The axes of a table: where its nodes and bins lie, and how values find them."""
+"""The response's axis of a table, and products along a table's axes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..._compiled import compiled, dense
 from ..._numerics import thin
 from ...data import robust_scale
+from .._axis import SCALE_ROWS
 
 # Tuned for speed.
-SCALE_ROWS = 4096  # for a median or a robust scale
-_LANES = 256  # values that are placed together
 _MAX_QUANTILES, _ROWS_PER_QUANTILE = 17, 8  # that lay out the response's bins
 
 # Tuned on the known densities. Distances are in robust standard deviations.
-_COVARIATE_LINEAR_REACH = 2
 _RESPONSE_LINEAR_REACH = 1.5
 _WIDTH_WEIGHT = 2  # of even widths in the layout of bins, against 1 for even counts
 _TAIL_ROWS, _ROWS_PER_TAIL_ROW = 10, 5  # the outermost rows, whose mean excess sets a tail's decay
@@ -25,36 +22,10 @@ _TAIL_STEPS = np.array([0.3, 0.7, 1.2, 1.8, 2.6, 3.6, 5.0, 7.0, 10.0, 14.0])  # 
 
 MAX_DECAY = 0.3  # Derived: on a log scale, the variance is finite only below ½.
 _STRAIGHT = 1e3  # Derived: with a unit this many times the range, asinh bends by under 1e-6.
-_SLIVER = 1e-7  # Derived: too narrow to matter, yet far above rounding error; so are the next two.
+_SLIVER = 1e-7  # Derived: too narrow to matter, yet far above rounding error; so is the next.
 _ROUNDING = 1e-6
-_BELOW_ONE = 1.0 - 1e-9
 
 _TAIL_SHARES = -np.diff(np.exp(-np.r_[0.0, _SLIVER, _TAIL_STEPS]))
-
-
-@compiled
-def _place(knots: np.ndarray, x: np.ndarray) -> np.ndarray:
-    out, below = np.empty(len(x)), np.empty(_LANES, np.uint64)
-    for start in range(0, len(x), len(below)):
-        # Bisect for many values in step, so that no search waits for its own last comparison.
-        values, span = x[start : start + len(below)], len(knots) - 1
-        for i in range(len(values)):
-            below[i] = 0
-        while span > 1:
-            half = np.uint64(span >> 1)
-            for i in range(len(values)):
-                below[i] += half * np.uint64(knots[below[i] + half] <= values[i])
-            span -= span >> 1
-        for i in range(len(values)):
-            j = np.int64(below[i])
-            fraction = (values[i] - knots[j]) / (knots[j + 1] - knots[j])
-            out[start + i] = j + min(max(fraction, 0.0), _BELOW_ONE)
-    return out
-
-
-def place(knots: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """Fractional positions among increasing knots, from 0 to just short of the last."""
-    return _place(dense(knots), dense(x)) if len(knots) > 1 else np.zeros(len(x))
 
 
 def along_axes(table: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:
@@ -64,36 +35,6 @@ def along_axes(table: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:
         out = matrix @ out.reshape(-1, len(matrix), behind)
         behind *= len(matrix)
     return out.reshape(table.shape)
-
-
-@dataclass(frozen=True)
-class CovariateAxis:
-    """A covariate's distinct values, and their positions from 0 to 1.
-
-    Positions lie between ranks, which even out the rows, and the values themselves, which keep
-    the far ones apart.
-    """
-
-    values: np.ndarray
-    positions: np.ndarray
-
-    @classmethod
-    def fit(cls, z: np.ndarray) -> "CovariateAxis":
-        values, counts = np.unique(z, return_counts=True)
-        if len(values) == 1:
-            return cls(values, np.zeros(1))
-        location, scale = robust_scale(thin(z, SCALE_ROWS))
-        ranks = np.cumsum(counts) - counts / 2
-        parts = ranks, np.arcsinh((values - location) / (_COVARIATE_LINEAR_REACH * scale))
-        return cls(values, np.mean([(p - p[0]) / (p[-1] - p[0] or 1) for p in parts], axis=0))
-
-    def thinned(self, size: int) -> "CovariateAxis":
-        """At most `size` of the values, about evenly spaced in position."""
-        if len(self.values) <= size:
-            return self
-        nearest = np.interp(np.linspace(0, 1, size), self.positions, np.arange(len(self.values)))
-        kept = np.unique(nearest.round().astype(int))
-        return CovariateAxis(self.values[kept], self.positions[kept])
 
 
 @dataclass(frozen=True)

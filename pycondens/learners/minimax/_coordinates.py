@@ -9,9 +9,10 @@ from scipy.special import expit
 
 from ...distribution import Law, LocationScale, Map, Mapped, Support
 from ...storage import stored
+from .._axis import CovariateAxis
 from .._sample import Sample
-from ._axes import MAX_DECAY, CovariateAxis, ResponseAxis
-from ._trend import AdditiveModel, Trend
+from ..splines import AdditiveModel, Trend
+from ._axes import MAX_DECAY, ResponseAxis
 
 _ROWS_FOR_TREND = 12  # Tuned by judgement.
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..._minimum_distance import LIKELIHOOD_FLOOR
 from ...data import Rows
-from ._axes import Bins, CovariateAxis, along_axes, place
+from .._axis import CovariateAxis, place
+from ._axes import Bins, along_axes
 from ._smoothers import DEGREES, PRIOR_ROWS, Smoothing, local_polynomial, response_smoother
 
 _GROUP_FOLDS = 4  # Tuned for speed.

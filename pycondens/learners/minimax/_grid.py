@@ -10,7 +10,7 @@ from ..._compiled import compiled, dense
 from ...data import Inputs
 from ...distribution import Law, Table, mix
 from ...storage import stored
-from ._axes import place
+from .._axis import place
 from ._coordinates import Coordinates
 
 _FINE_LAWS = 512  # Tuned for speed: few enough to stay in the processor's cache.

@@ -12,10 +12,11 @@ from ..._numerics import effective_size, subsample
 from ..._work import run
 from ...data import Rows, Split
 from ...distribution import Model
+from .._axis import CovariateAxis
 from .._learner import MarginalLearner
 from .._sample import Sample
 from ._atoms import HurdleModel
-from ._axes import CovariateAxis, ResponseAxis
+from ._axes import ResponseAxis
 from ._coordinates import Coordinates, candidate_coordinates
 from ._counts import Counts
 from ._grid import GridModel, SplitAverage

@@ -1,5 +1,7 @@
-"""Gaussian-process regression."""
+"""A Gaussian process with learned input warps and directions, a linear part and varying noise."""
 
-from ._regression import gaussian_process
+from ._classes import ClassLearner, has_heaps
+from ._fit import MAX_EXACT_ROWS, ProcessFit, fit_process
+from ._process import Process
 
-__all__ = ["gaussian_process"]
+__all__ = ["MAX_EXACT_ROWS", "ClassLearner", "Process", "ProcessFit", "fit_process", "has_heaps"]

@@ -6,19 +6,23 @@ from functools import cached_property
 import numpy as np
 from scipy.interpolate import BSpline
 
-from ..._numerics import TINY, thin
-from ...data import Rows, robust_scale
-from ...storage import stored
-from ._axes import SCALE_ROWS, CovariateAxis, place
+from .._numerics import TINY, thin, thinning
+from ..data import Rows, robust_scale
+from ..storage import stored
+from ._axis import SCALE_ROWS, CovariateAxis, place
+from ._regression import CrossFit, RegressionProblem
 
 # Tuned for speed.
 _CURVE_KNOTS = 129
 _REWEIGHTINGS = 3
-_SCORING_STEPS = 2
+_SCORING_STEPS = 2  # between reweightings
+_LONE_SCORING_STEPS = 5  # when the scale is fitted alone
+_MAX_ROWS = 10_000
 _FELLNER_SCHALL_STEPS = 8
 
-# Tuned on the known densities.
+# Tuned on the known densities and the benchmark tables.
 _PIECES_PER_FOURTH_ROOT, _PIECES = 1.5, (3, 20)
+_LONE_PIECES_PER_FOURTH_ROOT = 3  # when the scale is fitted alone
 _LINEAR_REACH = 20  # the straight term is clipped at this many standard deviations
 _RAMP_REACH = 2  # the ramp, which is straight in the ranks, runs from minus this to plus this
 _STUDENT_DF = 6
@@ -51,9 +55,8 @@ class Trend:
 
     @cached_property
     def _curves(self) -> list[tuple["_Curve", "_Curve"]]:
-        cuts = np.cumsum([len(knots) for knots in self.knots])[:-1]
-        pairs = zip(np.split(self.locations, cuts), np.split(self.log_scales, cuts), strict=True)
-        return [(_Curve(location), _Curve(log_scale)) for location, log_scale in pairs]
+        parts = (_split_curves(self.knots, values) for values in (self.locations, self.log_scales))
+        return list(zip(*parts, strict=True))
 
     def predict(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The location and the log scale at each row."""
@@ -67,6 +70,51 @@ class Trend:
     @property
     def max_scale(self) -> float:
         return float(np.exp(sum(log_scale.values.max() for _, log_scale in self._curves)))
+
+
+@stored("additive-curves")
+@dataclass(frozen=True)
+class AdditiveCurves:
+    """A sum of piecewise-linear curves in some `columns`; `values` are laid out as in `Trend`."""
+
+    columns: list[int]
+    knots: list[np.ndarray]
+    values: np.ndarray
+
+    @cached_property
+    def _curves(self) -> list["_Curve"]:
+        return _split_curves(self.knots, self.values)
+
+    def predict(self, z: np.ndarray) -> np.ndarray:
+        total = np.zeros(len(z))
+        for column, knots, curve in zip(self.columns, self.knots, self._curves, strict=True):
+            total += curve.at(*_locate(knots, z[:, column]))
+        return total
+
+
+def additive_log_scale(problem: RegressionProblem, columns: list[int]) -> CrossFit:
+    """Penalised splines in some columns for the log of the mean of a positive target."""
+    rows = thinning(len(problem), _MAX_ROWS)
+    z = problem.z[rows][:, columns]
+    groups = None if problem.groups is None else problem.groups[rows]
+    model = AdditiveModel(
+        z,
+        list(map(CovariateAxis.fit, z.T)),
+        Rows(problem.w[rows], groups),
+        _LONE_PIECES_PER_FOURTH_ROOT,
+    )
+    folds = []
+    for _, test in problem.folds:
+        is_training = np.ones(len(problem), dtype=bool)
+        is_training[test] = False
+        values = model.log_scale_curves(problem.y[rows], is_training[rows])
+        folds.append(AdditiveCurves(columns, model.knots, values))
+    average = AdditiveCurves(columns, model.knots, np.mean([f.values for f in folds], axis=0))
+    return CrossFit(average, problem.out_of_fold(folds))
+
+
+def _split_curves(knots: list[np.ndarray], values: np.ndarray) -> list["_Curve"]:
+    return list(map(_Curve, np.split(values, np.cumsum(list(map(len, knots)))[:-1])))
 
 
 def _locate(knots: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,8 +152,14 @@ def _basis(axis: CovariateAxis, knots: np.ndarray, n_pieces: int) -> np.ndarray:
 class AdditiveModel:
     """Penalised splines in each covariate, whose smoothness is found by Fellner-Schall updates."""
 
-    def __init__(self, z: np.ndarray, axes: list[CovariateAxis], rows: Rows) -> None:
-        n_pieces = int(np.clip(_PIECES_PER_FOURTH_ROOT * len(z) ** 0.25, *_PIECES))
+    def __init__(
+        self,
+        z: np.ndarray,
+        axes: list[CovariateAxis],
+        rows: Rows,
+        pieces_per_fourth_root: float = _PIECES_PER_FOURTH_ROOT,
+    ) -> None:
+        n_pieces = int(np.clip(pieces_per_fourth_root * len(z) ** 0.25, *_PIECES))
         self.weights, self.groups = rows.weights, rows.groups
         self.knots = [axis.thinned(_CURVE_KNOTS).values for axis in axes]
         self.bases = [_basis(a, k, n_pieces) for a, k in zip(axes, self.knots, strict=True)]
@@ -137,7 +191,9 @@ class AdditiveModel:
                 self._gram(weights), weights, midpoints, inflation
             )
             residuals = y - self.design @ of_location
-            of_log_scale, log_scale, scale_df = self._fit_log_scale(np.abs(residuals), inflation)
+            of_log_scale, log_scale, scale_df = self._fit_log_scale(
+                np.abs(residuals), self.weights, self.gram, inflation, _SCORING_STEPS
+            )
             sd = _SD_PER_MEAN * np.exp(log_scale)
         of_location *= unit
         of_location[0] += origin
@@ -145,15 +201,24 @@ class AdditiveModel:
         trend = Trend(self.knots, self._curves(of_location), self._curves(of_log_scale))
         return trend, location_df, scale_df
 
+    def log_scale_curves(self, sizes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The curves of the log of the mean of `sizes`, from the rows that a mask marks."""
+        weights = self.weights * rows
+        inflation = self._design_effect(weights * (sizes - sizes.mean()))
+        fit = self._fit_log_scale(
+            sizes, weights, self._gram(weights), inflation, _LONE_SCORING_STEPS
+        )
+        return self._curves(fit[0])
+
     def _fit_log_scale(
-        self, sizes: np.ndarray, inflation: float
+        self, sizes: np.ndarray, weights: np.ndarray, gram: np.ndarray, inflation: float, steps: int
     ) -> tuple[np.ndarray, np.ndarray, float]:
         """Fisher scoring for the log of the mean absolute residual: coefficients, fit and df."""
         typical = max(np.median(thin(sizes, SCALE_ROWS)) * _MEAN_PER_MEDIAN, _MIN_RESIDUAL)
         log_scale = np.full(len(sizes), np.log(typical))
-        for _ in range(_SCORING_STEPS):
+        for _ in range(steps):
             working = log_scale + np.minimum(sizes / np.exp(log_scale), _MAX_RELATIVE_RESIDUAL) - 1
-            coefficients, df = self._solve(self.gram, self.weights, working, inflation)
+            coefficients, df = self._solve(gram, weights, working, inflation)
             log_scale = self.design @ coefficients
         return coefficients, log_scale, df
 
@@ -182,7 +247,7 @@ class AdditiveModel:
         self, gram: np.ndarray, weights: np.ndarray, target: np.ndarray, inflation: float
     ) -> tuple[np.ndarray, float]:
         """The coefficients, and their degrees of freedom, which a design effect makes dearer."""
-        n, weighted = len(target), weights * target
+        n, weighted = np.count_nonzero(weights), weights * target
         moments, total = weighted @ self.design, weighted @ target
         ridges = np.ones(self.block[-1] + 1)
         for _ in range(_FELLNER_SCHALL_STEPS):

@@ -1,0 +1,152 @@
+"""Fitting the process so that its held-out errors are honest.
+
+Hyperparameters that have seen a row make its held-out error too small: by half, on a few dozen
+rows. So they are cross-fitted. Each of several chains is tuned without one part of the rows, and
+is then conditioned on all of them. A training row's prediction comes from the chain that was tuned
+without it, and a new row's from the average of all.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._checks import draw_seed
+from ..._work import run
+from ...data import Rows, Split
+from .._regression import CrossFit, RegressionProblem
+from ._features import FeatureMap
+from ._kernel import Kernel
+from ._noise import Noise, NoiseDesign
+from ._posterior import Posterior, TrainingRows
+from ._process import Process, ProcessScale
+from ._sampler import draw_hyperparameters
+from ._solve import MIN_WEIGHT, inverse_factor, solve_exactly, solve_with_inducing_points
+
+
+class _Effort(NamedTuple):
+    """How hard to work on up to `max_rows`: the chains, and each one's Adam steps and draws."""
+
+    max_rows: float
+    chains: int
+    steps: int
+    draws: int
+
+
+# Tuned for speed. On thousands of rows, one row hardly moves the hyperparameters.
+_EFFORTS = (
+    _Effort(100, chains=10, steps=45, draws=2),
+    _Effort(400, chains=4, steps=45, draws=2),
+    _Effort(2_000, chains=2, steps=50, draws=2),
+    _Effort(np.inf, chains=1, steps=120, draws=1),
+)
+MAX_EXACT_ROWS = 4_000
+_INDUCING_POINTS = 1_000
+_MAX_ROWS = 50_000
+_VARIANCE_POINTS = 256
+
+
+class _Draw(NamedTuple):
+    """One draw of the hyperparameters, conditioned on the rows; `unseen` rows did not tune it."""
+
+    kernel: Kernel
+    noise: Noise
+    coefficients: np.ndarray
+    held_out: np.ndarray
+    unseen: np.ndarray
+
+
+@dataclass(frozen=True)
+class ProcessFit:
+    """A process and its scale, and how they predict the rows of the problem.
+
+    Attributes
+    ----------
+    location : the process, cross-fitted.
+    fitted : the positions of the rows that it is conditioned on, in the order of its points.
+    unseen : (draws, n) marks the rows that each draw was tuned without.
+    """
+
+    process: Process
+    scale: ProcessScale
+    location: CrossFit
+    fitted: np.ndarray
+    unseen: np.ndarray
+
+    def log_scale(self, z: np.ndarray, location: np.ndarray) -> CrossFit:
+        """The log of the predictive standard deviation, of each training row as if it were new."""
+        rows = np.column_stack([z, location])
+        variances, first = self.scale.variances(rows), self.fitted[:_VARIANCE_POINTS]
+        variances[:, first] = self.scale.left_out_variances(location[first])
+        # Draws differ in their overall level by chance, and new rows get the mean of those levels.
+        levels = np.exp(np.log(variances).mean(axis=1, keepdims=True))
+        variances *= levels.mean() / levels
+        return CrossFit(self.scale, np.log(np.average(variances, axis=0, weights=self.unseen)) / 2)
+
+
+def fit_process(problem: RegressionProblem, pilot: np.ndarray, rough: bool) -> ProcessFit:
+    """Cross-fit the process.
+
+    Parameters
+    ----------
+    pilot : out-of-fold predictions of any regression, with which the noise may vary.
+    rough : whether the exponential kernel is expected to matter. If not, it takes strong evidence.
+    """
+    rng = np.random.default_rng(problem.seed)
+    # In a random order, the first rows can serve as inducing points.
+    fitted, left_over = np.split(rng.permutation(len(problem)), [_MAX_ROWS])
+    feature_map, design = FeatureMap.fit(problem.z, problem.nominal), NoiseDesign.fit(pilot)
+    features, w = feature_map.expand(problem.z[fitted]), problem.w[fitted].clip(MIN_WEIGHT)
+    rows = TrainingRows(features, design.terms(features.plain, pilot[fitted]), problem.y[fitted], w)
+    folds = [np.flatnonzero(np.isin(fitted, test)) for _, test in problem.folds]
+
+    effort = next(effort for effort in _EFFORTS if len(problem) <= effort.max_rows)
+    parts = [(np.arange(len(fitted)),) * 2]
+    if effort.chains > 1:
+        groups = None if problem.groups is None else problem.groups[fitted]
+        parts = Rows(w, groups).folds(effort.chains, rng)
+    chain = partial(_chain, Posterior(features.plain.shape[1], rough), rows, folds, effort)
+    jobs = [(part, draw_seed(rng)) for part in parts]
+    draws = [
+        draw for chain_draws in run(chain, jobs, "Fitting the process") for draw in chain_draws
+    ]
+
+    kernels, noises, coefficients, held_out, untuned = map(list, zip(*draws, strict=True))
+    points = features.plain[: len(coefficients[0])]
+    process = Process(feature_map, kernels, points, np.array(coefficients))
+    first = rows.take(slice(_VARIANCE_POINTS))
+    scale = ProcessScale(process, design, noises, np.array([first.noise(each) for each in noises]))
+    out_of_fold, unseen = np.empty(len(problem)), np.ones((len(draws), len(problem)), dtype=bool)
+    out_of_fold[fitted] = np.average(held_out, axis=0, weights=untuned)
+    out_of_fold[left_over] = process.predict(problem.z[left_over])
+    unseen[:, fitted] = untuned
+    return ProcessFit(process, scale, CrossFit(process, out_of_fold), fitted, unseen)
+
+
+def _chain(
+    posterior: Posterior,
+    rows: TrainingRows,
+    folds: list[np.ndarray],
+    effort: _Effort,
+    job: tuple[Split, int],
+) -> list[_Draw]:
+    (tuning, others), seed = job
+    unseen = np.isin(np.arange(len(rows.y)), others)
+    rng, draws = np.random.default_rng(seed), []
+    for theta in draw_hyperparameters(
+        posterior, rows.take(tuning), effort.steps, effort.draws, rng
+    ):
+        kernel, noise = posterior.decode(theta)
+        points = kernel.embed(rows.features)
+        # Whole folds are left out, never single rows. A leave-one-out prediction, beside the row's
+        # inputs, would give its response away to the members of a stack.
+        if len(rows.y) <= MAX_EXACT_ROWS:
+            root = inverse_factor(kernel.covariance(points, points), rows.noise(noise))
+            solution = solve_exactly(root, rows.y, folds)
+        else:
+            solution = solve_with_inducing_points(
+                kernel, points, _INDUCING_POINTS, rows.y, rows.noise(noise), folds
+            )
+        draws.append(_Draw(kernel, noise, *solution, unseen))
+    return draws

@@ -1,0 +1,164 @@
+"""The covariance function: Matérn 5/2, exponential, linear and constant kernels, added up."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._compiled import compiled, inlined
+from ..._work import row_blocks
+from ...storage import stored
+from ._features import Features
+
+# Derived: exp(-r) is a Taylor polynomial at r / 64, squared six times. Up to the greatest distance
+# its absolute error is below 1e-13, and unlike the library's it works on many values at once.
+_MAX_DISTANCE = 40.0
+_SQUARINGS = 6
+_TAYLOR = tuple((-(0.5**_SQUARINGS)) ** k / math.factorial(k) for k in range(9, -1, -1))
+_MIN_DISTANCE = 1e-6  # Derived: the root of the rounding error in a squared distance.
+MATERN_5_2 = 1 / 3  # Derived: the curvature of the Matérn kernel of order 5/2.
+_BLOCK_ENTRIES, _COMBINED_ENTRIES = 2**17, 2**20  # Tuned for speed.
+
+
+class Embedding(NamedTuple):
+    """Rows as points in the spaces of the three kernels; `linear` ends with the constant."""
+
+    smooth: np.ndarray
+    rough: np.ndarray
+    linear: np.ndarray
+
+    def take(self, rows: np.ndarray | slice) -> "Embedding":
+        return Embedding(*(part[rows] for part in self))
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """The covariance of embedded rows.
+
+    Attributes
+    ----------
+    smooth_variance, rough_variance : of the Matérn and the exponential kernel.
+    curvature : c in the Matérn kernel (1 + r + c r²) exp(-r): ⅓ for order 5/2, and 0 for 3/2.
+    """
+
+    smooth_variance: float
+    rough_variance: float
+    curvature: float
+
+    def covariance(self, a: Embedding, b: Embedding) -> np.ndarray:
+        """Between two sets of rows, a few of `a` at a time so that the work stays in the cache."""
+        out = np.empty((len(a.smooth), len(b.smooth)))
+        smooth, rough, linear = _right_factor(b.smooth), _right_factor(b.rough), b.linear.T
+        for rows in row_blocks(len(out), 1 + _BLOCK_ENTRIES // out.shape[1]):
+            np.matmul(a.linear[rows], linear, out=out[rows])
+            squares = _left_factor(a.smooth[rows]) @ smooth, _left_factor(a.rough[rows]) @ rough
+            self.add_stationary(*squares, out[rows])
+        return out
+
+    def combine(self, a: Embedding, b: Embedding, coefficients: np.ndarray) -> np.ndarray:
+        """``covariance(a, b) @ coefficients``, without holding that whole matrix."""
+        out = np.empty((len(a.smooth), *coefficients.shape[1:]))
+        for rows in row_blocks(len(out), 1 + _COMBINED_ENTRIES // len(coefficients)):
+            out[rows] = self.covariance(a.take(rows), b) @ coefficients
+        return out
+
+    def add_stationary(self, smooth: np.ndarray, rough: np.ndarray, out: np.ndarray) -> None:
+        """Add the Matérn and exponential kernels, at these squared distances, to `out`."""
+        _add_stationary(
+            smooth, rough, self.smooth_variance, self.rough_variance, self.curvature, out
+        )
+
+    def variance(self, a: Embedding) -> np.ndarray:
+        """The diagonal of ``covariance(a, a)``."""
+        return self.smooth_variance + self.rough_variance + (a.linear**2).sum(axis=1)
+
+
+@stored("process-kernel")
+@dataclass(frozen=True)
+class Kernel(Covariance):
+    """A covariance, and the embedding of p features that it is applied to.
+
+    Attributes
+    ----------
+    slopes : (p, pieces) each feature's monotone warp, as the slope of each of its pieces.
+    smooth_rates, directions : (p,) and (p, r); the Matérn kernel sees each warped feature at its
+        own rate, and r combinations of them.
+    rough_rates : (p,) the rates for the exponential kernel.
+    linear_scales : (p + 1,) the prior standard deviations of the unwarped slopes and a constant.
+    """
+
+    slopes: np.ndarray
+    smooth_rates: np.ndarray
+    directions: np.ndarray
+    rough_rates: np.ndarray
+    linear_scales: np.ndarray
+
+    def embed(self, features: Features) -> Embedding:
+        warped = np.einsum("ijk,jk->ij", features.pieces, self.slopes)
+        smooth = np.hstack([warped * self.smooth_rates, warped @ self.directions])
+        linear = np.hstack([features.plain, np.ones((len(warped), 1))]) * self.linear_scales
+        return Embedding(smooth, warped * self.rough_rates, linear)
+
+
+def squared_distances(points: np.ndarray) -> np.ndarray:
+    return _left_factor(points) @ _right_factor(points)
+
+
+def _left_factor(a: np.ndarray) -> np.ndarray:
+    """With `_right_factor`, it makes |a|² - 2ab + |b|² one matrix product."""
+    return np.column_stack([-2 * a, np.einsum("ij,ij->i", a, a), np.ones(len(a))])
+
+
+def _right_factor(b: np.ndarray) -> np.ndarray:
+    return np.vstack([b.T, np.ones(len(b)), np.einsum("ij,ij->i", b, b)])
+
+
+@inlined
+def _distance(square: float) -> float:
+    return min(math.sqrt(square), _MAX_DISTANCE) if square > _MIN_DISTANCE**2 else 0.0
+
+
+@inlined
+def _decay(r: float) -> float:
+    value = 0.0
+    for coefficient in _TAYLOR:
+        value = value * r + coefficient
+    for _ in range(_SQUARINGS):
+        value *= value
+    return value
+
+
+@compiled
+def _add_stationary(
+    smooth: np.ndarray,
+    rough: np.ndarray,
+    smooth_variance: float,
+    rough_variance: float,
+    curvature: float,
+    out: np.ndarray,
+) -> None:
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            r, q = _distance(smooth[i, j]), _distance(rough[i, j])
+            matern = (1.0 + r + curvature * r * r) * _decay(r)
+            out[i, j] += smooth_variance * matern + rough_variance * _decay(q)
+
+
+@compiled
+def backpropagate(pull: np.ndarray, smooth: np.ndarray, rough: np.ndarray) -> tuple[float, float]:
+    """Carry a gradient in the entries of the covariance back through the two stationary kernels.
+
+    Each squared distance is replaced by the gradient in it, for order 5/2 and a variance of 1.
+    Returns the gradients in the two variances.
+    """
+    in_smooth = in_rough = 0.0
+    for i in range(pull.shape[0]):
+        for j in range(pull.shape[1]):
+            r, q = _distance(smooth[i, j]), _distance(rough[i, j])
+            smooth_term, rough_term = pull[i, j] * _decay(r), pull[i, j] * _decay(q)
+            in_smooth += (1.0 + r + MATERN_5_2 * r * r) * smooth_term
+            in_rough += rough_term
+            smooth[i, j] = -(1.0 + r) / 6.0 * smooth_term
+            rough[i, j] = -rough_term / (2.0 * q) if q > 0.0 else 0.0
+    return in_smooth, in_rough

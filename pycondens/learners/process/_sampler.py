@@ -1,0 +1,52 @@
+"""Climbing the posterior of the hyperparameters, and drawing from it."""
+
+import numpy as np
+
+from ._posterior import Posterior, TrainingRows
+
+_BATCH_ROWS = 300  # Tuned for speed: the likelihood's cost grows as the cube of this.
+
+# Tuned on the benchmark tables.
+_FIRST_RATE, _LAST_RATE = 0.25, 0.025  # Adam's steps, which are smaller in proportion for
+_WIDE_PRIOR = 0.5  # a hyperparameter whose prior is narrower than this
+_MOMENTUM, _SQUARE_MOMENTUM = 0.7, 0.95
+_LANGEVIN_STEP = 0.3  # as a share of the posterior variance
+_TEMPERATURE = 0.3  # of the draws; at 1, those of a short chain stray too far
+_STEPS_PER_DRAW = 8
+
+_MIN_GRADIENT = 1e-8  # Derived: it keeps a step finite where the gradient vanishes.
+
+
+def draw_hyperparameters(
+    posterior: Posterior, rows: TrainingRows, n_steps: int, n_draws: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Adam (Kingma & Ba 2015) towards the mode; for more than one draw, then Langevin dynamics.
+
+    Each step sees a fresh batch of the rows, whose likelihood is scaled up to all of them.
+    """
+    n = len(rows.y)
+
+    def gradient(theta: np.ndarray) -> np.ndarray:
+        batch = rows if n <= _BATCH_ROWS else rows.take(rng.choice(n, _BATCH_ROWS, replace=False))
+        in_likelihood = posterior.likelihood(theta, batch)[1]
+        return in_likelihood * (n / len(batch.y)) + posterior.prior_gradient(theta)
+
+    theta, units = posterior.start(rng), np.minimum(posterior.prior_sd / _WIDE_PRIOR, 1)
+    mean, square = np.zeros((2, len(theta)))
+    for step, rate in enumerate(np.linspace(_FIRST_RATE, _LAST_RATE, n_steps), start=1):
+        g = gradient(theta)
+        # Running averages whose weights add up to 1 from the first step on.
+        mean += (g - mean) * (1 - _MOMENTUM) / (1 - _MOMENTUM**step)
+        square += (g * g - square) * (1 - _SQUARE_MOMENTUM) / (1 - _SQUARE_MOMENTUM**step)
+        theta = theta - rate * units * mean / (np.sqrt(square) + _MIN_GRADIENT)
+
+    draws = [theta]
+    for step in range(1, (n_draws - 1) * _STEPS_PER_DRAW + 1):
+        # Under the posterior, the mean squared gradient is the precision: a preconditioner.
+        g = gradient(theta)
+        square += (g * g - square) * (1 - _SQUARE_MOMENTUM)
+        size = _LANGEVIN_STEP / (square + posterior.prior_sd**-2)
+        theta = theta - size * g / 2 + np.sqrt(size * _TEMPERATURE) * rng.normal(size=len(theta))
+        if step % _STEPS_PER_DRAW == 0:
+            draws.append(theta)
+    return draws
