@@ -1,6 +1,6 @@
 """Held-out accuracy and CPU time of the default estimator beside other packages.
 
-python benchmarks/accuracy.py noisy | unseen | FOLDER  [--only NAME ...] [--csv FILE]
+python benchmarks/accuracy.py noisy | unseen | fresh | FOLDER  [--only NAME ...] [--csv FILE]
 
 FOLDER holds CSV files whose last column is the response.
 """
@@ -10,18 +10,20 @@ import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
 import peers
 import tables
-from common import clock
+from common import clock, first_release
 from peers import LEVELS, Forecast, pinball_crps
 from threadpoolctl import threadpool_limits
 
 import pycondens
 
-SLOW_PEER_ROWS = 20_000  # NGBoost and pyvinecopulib are not run on larger tables
+FIRST = "pycondens 0.1.0"
+SLOW_PEERS, SLOW_PEER_ROWS = ("NGBoost", "pyvinecopulib", "Gaussian process"), 20_000
 
 
 def splits(n: int, test_rows: int = 0) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -32,36 +34,41 @@ def splits(n: int, test_rows: int = 0) -> Iterator[tuple[np.ndarray, np.ndarray]
         yield order[:cut], order[cut:]
 
 
-def ours(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame) -> Forecast:
-    law = pycondens.AutoRegressor(random_state=0).fit(X, y).predict_distribution(X_test)
+def ours(package: ModuleType, X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame) -> Forecast:
+    law = package.AutoRegressor(random_state=0).fit(X, y).predict_distribution(X_test)
     return Forecast(law.quantile(LEVELS), law.mean(), law.log_likelihood)
 
 
 METHODS = {
-    "pycondens": ours,
+    "pycondens": partial(ours, pycondens),
+    FIRST: lambda *data: ours(first_release(), *data),
     **{f"quantile-forest {leaf}": partial(peers.quantile_forest, leaf) for leaf in (1, 5, 25)},
     "LightGBM": peers.boosting,
     "NGBoost": peers.ngboost,
+    "Gaussian process": peers.gaussian_process,
+    "perceptron": peers.perceptron,
     "pyvinecopulib": peers.single_vine,
 }
 
 
-def numeric(X: pd.DataFrame, train: np.ndarray, dummies: bool) -> np.ndarray:
-    """What the peers need: factors as dummies (or codes, for a vine), and gaps at the median."""
-    text = X.select_dtypes(exclude="number")
-    X = pd.get_dummies(X) if dummies else X.assign(**{c: pd.factorize(X[c])[0] for c in text})
-    return X.astype(float).fillna(X.astype(float).iloc[train].median()).to_numpy()
+def prepared(X: pd.DataFrame, train: np.ndarray, method: str) -> pd.DataFrame:
+    """What a peer needs: gaps at the median, and factors as dummies or, for a vine, as factors."""
+    numbers = X.select_dtypes("number").astype(float)
+    filled, text = numbers.fillna(numbers.iloc[train].median()), X.columns.drop(numbers.columns)
+    X = X.assign(
+        **filled, **{c: X[c].fillna("missing").astype(str).astype("category") for c in text}
+    )
+    return X if method == "pyvinecopulib" else pd.get_dummies(X, dtype=float)
 
 
 def measure(table: pd.DataFrame, method: str, test_rows: int = 0) -> dict[str, float]:
     X, y = table.iloc[:, :-1], table.iloc[:, -1].to_numpy(dtype=float)
     results = []
     for train, test in splits(len(y), test_rows):
-        if method == "pycondens":
-            X_train, X_test = X.iloc[train], X.iloc[test]
-        else:
-            coded = numeric(X, train, dummies=method != "pyvinecopulib")
-            X_train, X_test = coded[train], coded[test]
+        coded = X if method.startswith("pycondens") else prepared(X, train, method)
+        X_train, X_test = coded.iloc[train], coded.iloc[test]
+        if not method.startswith(("pycondens", "pyvinecopulib")):
+            X_train, X_test = X_train.to_numpy(), X_test.to_numpy()
         with clock() as time, warnings.catch_warnings(action="ignore"):
             quantiles, mean, log_likelihood = METHODS[method](X_train, y[train], X_test)
         results.append(
@@ -77,7 +84,7 @@ def measure(table: pd.DataFrame, method: str, test_rows: int = 0) -> dict[str, f
 
 
 def load(source: str) -> dict[str, pd.DataFrame]:
-    if source in ("noisy", "unseen"):
+    if source in ("noisy", "unseen", "fresh"):
         return tables.load(getattr(tables, source.upper()))
     return {path.stem: pd.read_csv(path) for path in sorted(Path(source).glob("*.csv"))}
 
@@ -86,30 +93,33 @@ def report(results: pd.DataFrame) -> None:
     for score in results.columns:
         print(f"\n{score}\n{results[score].unstack().to_string(float_format='{:.4g}'.format)}")
     crps, cpu = results["CRPS"].unstack(), results["CPU s"].unstack()
-    if {"pycondens", "NGBoost"} <= set(crps):
-        ratios = pd.DataFrame(
-            {
-                "CRPS / best peer": crps["pycondens"] / crps.drop(columns="pycondens").min(axis=1),
-                "CPU / NGBoost": cpu["pycondens"] / cpu["NGBoost"],
-            }
-        )
-        ratios.loc["geometric mean"] = np.exp(np.log(ratios).mean())
-        print(f"\n{ratios.round(3)}")
+    if "pycondens" in crps and len(crps.columns) > 1:
+        others = crps.drop(columns="pycondens")
+        ratios = pd.DataFrame({"CRPS / best other": crps["pycondens"] / others.min(axis=1)})
+        for name in {"NGBoost", FIRST} & set(cpu):
+            ratios[f"CPU / {name}"] = cpu["pycondens"] / cpu[name]
+        summary = {"geometric mean": np.exp(np.log(ratios).mean()), "median": ratios.median()}
+        print(f"\n{pd.concat([ratios, pd.DataFrame(summary).T]).round(3)}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source")
-    parser.add_argument("--only", nargs="+", choices=list(METHODS), default=list(METHODS))
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=list(METHODS),
+        default=[name for name in METHODS if name != FIRST],
+    )
     parser.add_argument("--test-rows", type=int, default=0, help="add splits up to this many")
     parser.add_argument("--csv", help="also write the results here")
     arguments, found = parser.parse_args(), {}
     with threadpool_limits(1):
-        if "pycondens" in arguments.only:  # compile, or load what is compiled, off the clock
-            measure(pycondens.datasets.load_concrete()[:100], "pycondens")
+        for method in {"pycondens", FIRST} & set(arguments.only):  # compile off the clock
+            measure(pycondens.datasets.load_concrete()[:100], method)
         for name, table in load(arguments.source).items():
             for method in arguments.only:
-                if len(table) <= SLOW_PEER_ROWS or method not in ("NGBoost", "pyvinecopulib"):
+                if len(table) <= SLOW_PEER_ROWS or method not in SLOW_PEERS:
                     found[name, method] = measure(table, method, arguments.test_rows)
     results = pd.DataFrame(found).T.rename_axis(["table", "method"])
     if arguments.csv:

@@ -5,13 +5,18 @@ from typing import NamedTuple
 
 import lightgbm
 import numpy as np
+import pandas as pd
 from ngboost import NGBRegressor
 from pyvinecopulib.sklearn import VineRegressor
 from quantile_forest import RandomForestQuantileRegressor
 from scipy.stats import norm
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.model_selection import KFold, train_test_split
+from sklearn.neural_network import MLPRegressor
+from sklearn.preprocessing import StandardScaler
 
 LEVELS = np.arange(1, 100) / 100
+PROCESS_TUNING_ROWS = 500
 
 
 class Forecast(NamedTuple):
@@ -67,11 +72,38 @@ def ngboost(X: np.ndarray, y: np.ndarray, X_test: np.ndarray) -> Forecast:
     return Forecast(mean[:, None] + sd[:, None] * norm.ppf(LEVELS), mean, norm(mean, sd).logpdf)
 
 
-def single_vine(X: np.ndarray, y: np.ndarray, X_test: np.ndarray) -> Forecast:
-    varies = np.ptp(X, axis=0) > 0
-    outputs = (
-        VineRegressor(quantiles=LEVELS, random_state=0)
-        .fit(X[:, varies], y)
-        .predict(X_test[:, varies])
-    )
+def gaussian_process(X: np.ndarray, y: np.ndarray, X_test: np.ndarray) -> Forecast:
+    """A Matérn kernel with a length for each column, tuned on some rows and conditioned on all."""
+    X, X_test = map(StandardScaler().fit(X).transform, (X, X_test))
+    lengths = np.full(X.shape[1], np.sqrt(X.shape[1]))
+    kernel = 1.0 * kernels.Matern(lengths, (1e-2, 1e3), nu=2.5) + kernels.WhiteKernel(0.1)
+    pilot = GaussianProcessRegressor(kernel, normalize_y=True)
+    pilot.fit(X[:PROCESS_TUNING_ROWS], y[:PROCESS_TUNING_ROWS])
+    model = GaussianProcessRegressor(pilot.kernel_, optimizer=None, normalize_y=True).fit(X, y)
+    mean, sd = model.predict(X_test, return_std=True)
+    return Forecast(mean[:, None] + sd[:, None] * norm.ppf(LEVELS), mean, norm(mean, sd).logpdf)
+
+
+def perceptron(X: np.ndarray, y: np.ndarray, X_test: np.ndarray) -> Forecast:
+    """Five early-stopped networks, plus the quantiles of their out-of-fold residuals."""
+    X, X_test = map(StandardScaler().fit(X).transform, (X, X_test))
+    residuals, mean, target = np.empty(len(y)), np.zeros(len(X_test)), (y - y.mean()) / y.std()
+    for train, held in KFold(5, shuffle=True, random_state=0).split(X):
+        network = MLPRegressor(
+            hidden_layer_sizes=(64, 64),
+            learning_rate_init=0.003,
+            max_iter=500,
+            early_stopping=True,
+            n_iter_no_change=20,
+            random_state=0,
+        ).fit(X[train], target[train])
+        residuals[held] = y.std() * (target[held] - network.predict(X[held]))
+        mean += (y.mean() + y.std() * network.predict(X_test)) / 5
+    return Forecast(mean[:, None] + np.quantile(residuals, LEVELS), mean)
+
+
+def single_vine(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame) -> Forecast:
+    varying = X.columns[X.nunique() > 1]
+    model = VineRegressor(quantiles=LEVELS, random_state=0).fit(X[varying], y)
+    outputs = model.predict(X_test[varying])
     return Forecast(outputs[:, 1:], outputs[:, 0])

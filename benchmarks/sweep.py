@@ -19,7 +19,8 @@ from scipy.stats import gmean
 
 import pycondens as pc
 
-ESTIMATORS = ["auto", "centered", "cells", "forest", "vine", "minimax"]
+FIRST_ESTIMATORS = ["auto", "centered", "cells", "forest", "vine", "minimax"]
+ESTIMATORS = [*FIRST_ESTIMATORS, "process"]
 SIZES = (1, 1_000, 100_000)
 QUESTIONS = {
     **dict.fromkeys(["logpdf", "pmf", "cdf", "crps"], (1.0,)),
@@ -99,7 +100,7 @@ def operations() -> None:
 
 def regressions() -> None:
     """Each operation's time over that of version 0.1.0, with the two run in turn."""
-    for estimator in ESTIMATORS:
+    for estimator in FIRST_ESTIMATORS:
         with tempfile.TemporaryDirectory() as folder:
             new, old = (tasks(each, estimator, Path(folder)) for each in (pc, first_release()))
             ratios = pd.Series({key: time_ratio(new[key], old[key]) for key in new})

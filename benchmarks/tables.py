@@ -26,7 +26,7 @@ NOISY = [
     ("quantreg", "engel", "foodexp", ""),
 ]
 
-# A check on the defaults, none of which was tuned on these.
+# No default was tuned on the scores of these; cars and GAGurine served to judge smoothness.
 UNSEEN = [
     ("ISLR", "Hitters", "Salary", ""),
     ("MASS", "quine", "Days", ""),
@@ -42,6 +42,30 @@ UNSEEN = [
     ("ggplot2", "diamonds", "price", ""),
     ("modeldata", "credit_data", "Income", ""),
     ("ISLR", "College", "Apps", ""),
+]
+
+# Listed after the defaults were fixed, to compare them with those of version 0.1.0.
+FRESH = [
+    ("AER", "Affairs", "affairs", ""),
+    ("AER", "CollegeDistance", "education", ""),
+    ("AER", "CreditCard", "expenditure", "card share"),
+    ("AER", "Guns", "violent", "murder robbery"),
+    ("AER", "Journals", "subs", "title"),
+    ("AER", "PSID1982", "wage", ""),
+    ("AER", "TeachingRatings", "eval", "prof"),
+    ("carData", "Prestige", "prestige", ""),
+    ("carData", "Salaries", "salary", ""),
+    ("carData", "UN", "infantMortality", ""),
+    ("DAAG", "ais", "pcBfat", "lbm"),
+    ("datasets", "ChickWeight", "weight", "Chick"),
+    ("Ecdat", "Fishing", "income", ""),
+    ("MASS", "cpus", "perf", "name estperf"),
+    ("MASS", "crabs", "BD", "index"),
+    ("MASS", "fgl", "RI", ""),
+    ("MASS", "nlschools", "lang", "class"),
+    ("openintro", "babies", "bwt", "case"),
+    ("openintro", "bdims", "wgt", ""),
+    ("robustbase", "NOxEmissions", "LNOx", ""),
 ]
 
 
