@@ -39,7 +39,7 @@ check: setup
 	cd "$(ENVS)/check" && $(RUN) R CMD check --no-manual $(CHECK_FLAGS) condens_*.tar.gz
 	grep -x "Status: OK" "$(ENVS)/check/condens.Rcheck/00check.log"
 
-# Renders all five into build/vignettes. The check builds the three that ship in the R package.
+# Renders all six into build/vignettes. The check builds the three that ship in the R package.
 vignettes: install-r
 	sh scripts/setup.sh "$(ENVS)" peers
 	$(RUN_R) Rscript scripts/vignette.R getting-started
@@ -47,6 +47,7 @@ vignettes: install-r
 	$(RUN_R) Rscript scripts/vignette.R vine-forests
 	$(RUN_R) Rscript scripts/vignette.R from-python
 	$(RUN_R) env PATH="$(ENVS)/r-peers/bin:$(ENVS)/r/bin:$$PATH" Rscript scripts/vignette.R minimax
+	$(RUN_R) env PATH="$(ENVS)/r-peers/bin:$(ENVS)/r/bin:$$PATH" Rscript scripts/vignette.R centiles
 
 man: setup
 	$(RUN) Rscript -e 'roxygen2::roxygenise()'

@@ -2,7 +2,7 @@
 # Usage: setup.sh FOLDER demo|test|peers, from the root of the repository. Builds in FOLDER:
 #   demo     a virtual environment with the package alone
 #   r        R, its packages and Python from conda-forge, if micromamba, mamba or conda is at hand
-#   r-peers  a newer R with np and hdrcde, which the minimax vignette compares with
+#   r-peers  a newer R with gamlss, hdrcde and np, which two vignettes compare with
 #   py       a virtual environment with the package and the tools of the tests
 #   library  the R package, and what an R from the PATH lacks
 set -eu
@@ -51,7 +51,7 @@ install_conda_r() {
 
 install_conda_peers() {
   conda_forge create --yes --quiet --prefix "$envs/r-peers" r-base=4.5 \
-    r-generics r-hdrcde r-np r-reticulate r-rmarkdown r-tibble
+    r-gamlss r-generics r-hdrcde r-np r-reticulate r-rmarkdown r-tibble
 }
 
 # install_cran PACKAGE...
@@ -70,9 +70,9 @@ conda=$(command -v micromamba || command -v mamba || command -v conda || true)
 if [ "$2" = demo ]; then
   once "$envs/demo/stamp" "$checkout" install_python "$envs/demo" .
 elif [ "$2" = peers ] && [ -n "$conda" ]; then
-  once "$envs/r-peers/stamp" "hdrcde np" install_conda_peers
+  once "$envs/r-peers/stamp" "gamlss hdrcde np" install_conda_peers
 elif [ "$2" = peers ]; then
-  install_cran hdrcde np
+  install_cran gamlss hdrcde np
 elif [ -n "$conda" ]; then
   # reticulate needs a Python that was built against the same C++ library as R.
   python=$envs/r/bin/python
