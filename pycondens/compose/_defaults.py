@@ -22,11 +22,11 @@ _CENTER: tuple[Part, ...] = ("location", "scale")
 def default_members() -> list[Member]:
     """The members of `AutoRegressor`, as a new list."""
     forest = VineLearner(VineControls.checked(), ForestControls(_FOREST_VINES, "local"))
-    minimax = partial(Member, learner=MinimaxLearner(), when=_has_few_inputs, roughness=2)
+    minimax = partial(Member, learner=MinimaxLearner(), when=_has_few_inputs, roughness=1)
     return [
         *process_members(),
         *cell_members(),
-        Member("vine forest", forest, max_inputs=_FOREST_INPUTS, roughness=2),
+        Member("vine forest", forest, max_inputs=_FOREST_INPUTS, roughness=1),
         minimax("minimax"),
         minimax("minimax with the centre", inputs=(*_GIVEN, "location")),
     ]
@@ -38,7 +38,7 @@ def process_members() -> list[Member]:
         Member("sinh-arcsinh residual", ShashLearner(), ("location",), "residual"),
         Member("kernel residual", MarginalLearner(), ("location",), "residual"),
         *members_around("vine", VineLearner(VineControls.checked()), _CENTER),
-        Member("classifier", ClassLearner(), (*_GIVEN, "embedding"), when=has_heaps, roughness=1),
+        Member("classifier", ClassLearner(), (*_GIVEN, "embedding"), when=has_heaps, roughness=2),
     ]
 
 
@@ -55,8 +55,8 @@ def members_around(
 ) -> list[Member]:
     """A learner of the residual. A shift blurs masses, so with those it learns the response too."""
     return [
-        Member(f"centred {name}", learner, inputs, "residual", roughness=1),
-        Member(f"{name} on the centre", learner, inputs, when=_has_masses, roughness=1),
+        Member(f"centred {name}", learner, inputs, "residual", roughness=2),
+        Member(f"{name} on the centre", learner, inputs, when=_has_masses, roughness=2),
     ]
 
 
