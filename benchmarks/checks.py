@@ -7,7 +7,7 @@ import warnings
 
 import pandas as pd
 import tables
-from common import main
+from common import first_release, main
 from scipy.stats import kstest
 from sklearn.model_selection import KFold
 
@@ -38,6 +38,7 @@ def real() -> None:
 
 def known() -> None:
     """L1 loss at 5,000 rows, as the mean of four samples."""
+    first = first_release()
     estimators = [
         pc.AutoRegressor,
         pc.CenteredRegressor,
@@ -46,18 +47,21 @@ def known() -> None:
         pc.MinimaxRegressor,
     ]
     losses = pd.DataFrame(0.0, list(KNOWN_DENSITIES), [cls.__name__ for cls in estimators])
+    of_first = pd.Series(0.0, losses.index)
     for name in KNOWN_DENSITIES:
         density = known_density(name)
         X, y = density.sample(5000, random_state=99)
         for seed in range(4):
+            model = first.AutoRegressor(random_state=seed).fit(*density.sample(5000, seed))
+            law = model.predict_distribution(X)
+            of_first[name] += first.assess.l1_loss(law, y, density.pdf(X, y)) / 4
             for cls in estimators:
                 model = cls(random_state=seed).fit(*density.sample(5000, random_state=seed))
                 losses.loc[name, cls.__name__] += (
                     l1_loss(model.predict_distribution(X), y, density.pdf(X, y)) / 4
                 )
-    print(
-        losses.assign(ratio=losses.iloc[:, 0] / losses.iloc[:, 1:].min(axis=1)).round(3).to_string()
-    )
+    losses["ratio"] = losses.iloc[:, 0] / losses.iloc[:, 1:].min(axis=1)
+    print(losses.assign(first_release=of_first).round(3).to_string())
 
 
 if __name__ == "__main__":

@@ -26,6 +26,22 @@ NOISY = [
     ("quantreg", "engel", "foodexp", ""),
 ]
 
+# The defaults were tuned on these too. They show what each part of the default buys.
+ABLATED = [
+    ("ISLR", "Wage", "wage", "logwage"),
+    ("AER", "NMES1988", "visits", "nvisits ovisits novisits"),
+    ("Ecdat", "Computers", "price", ""),
+    ("modeldata", "deliveries", "time_to_delivery", ""),
+    ("modeldata", "hpc_data", "compounds", ""),
+    ("modeldata", "leaf_id_flavia", "entropy", "species"),
+    ("MASS", "biopsy", "V6", "ID"),
+    ("dplyr", "storms", "wind", "category name status"),
+    ("plyr", "baseball", "rbi", "id team lg"),
+    ("openintro", "mlb_teams", "wins", "losses rank team_name ball_park"),
+    ("crch", "RainIbk", "rain", ""),
+    ("nlme", "Remifentanil", "conc", "ID Subject"),
+]
+
 # No default was tuned on the scores of these; cars and GAGurine served to judge smoothness.
 UNSEEN = [
     ("ISLR", "Hitters", "Salary", ""),

@@ -9,10 +9,10 @@ from .._checks import draw_seed
 from .._numerics import TINY, subsample, thinning
 from ..data import Inputs, Rows
 from ..learners import CrossFit, RegressionFunction, RegressionProblem, Sample
+from ..learners.additive import additive
 from ..learners.boosting import boost
 from ..learners.external import cross_fit_regressor
-from ..learners.networks import additive, perceptron
-from ..learners.process import MAX_EXACT_ROWS, Process, ProcessFit, fit_process
+from ..learners.process import MAX_EXACT_ROWS, Process, ProcessFit, fit_process, local_experts
 from ..storage import stored
 from ._blend import FEW_INPUTS, blend, is_clear_gain
 from ._scale import fit_log_scale
@@ -130,10 +130,9 @@ class CenterLearner:
         if self.smooth:
             return alone, process
         fits |= alone
+        if len(problem) > MAX_EXACT_ROWS:
+            fits["local experts"] = local_experts(problem, process)
         errors = problem.y - blend(fits.values(), problem)[1]
-        # Inducing points miss detail that a perceptron can find.
-        if len(problem) > MAX_EXACT_ROWS and (network := perceptron(problem, errors)):
-            fits["network"] = network
         gains = np.abs(problem.y - process.location.out_of_fold) - np.abs(errors)
         if is_plotted and not is_clear_gain(gains, Rows(problem.w, problem.groups)):
             return alone, process

@@ -9,7 +9,7 @@ import numpy as np
 from .._checks import check_choice, check_count, draw_seed
 from .._numerics import thinning
 from ..data import Part, Split, normal_scores
-from ..distribution import Law, Model
+from ..distribution import Law
 from ..learners import Learner, OutOfBagLearner, Sample
 from ._view import MemberModel, View
 from ._working_scale import WorkingScale
@@ -90,7 +90,7 @@ class Trial(NamedTuple):
     """The laws of a split's test rows from a fit without them, and the fit to all rows."""
 
     held_out_law: Callable[[Split], Law]
-    final_model: Callable[[], Model]
+    final_model: Callable[[], MemberModel]
 
 
 def prepare_trials(
@@ -115,7 +115,7 @@ def prepare_trials(
 def _refitted_trial(learner: Learner, view: View, sample: Sample, seed: list[int]) -> Trial:
     seen = view.sample(sample)
 
-    def fit(part: Sample) -> Model:
+    def fit(part: Sample) -> MemberModel:
         return MemberModel(view, learner.fit(part, np.random.default_rng(seed)))
 
     def held_out_law(split: Split) -> Law:

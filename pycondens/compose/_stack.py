@@ -15,6 +15,7 @@ from ..storage import stored
 from ._blend import FEW_INPUTS
 from ._center import Center, CenterLearner
 from ._member import Member, prepare_trials
+from ._pool import pool_residuals
 from ._recalibration import Recalibrated, calibrating_power
 from ._weights import HeldOutScores, stack_weights
 
@@ -95,7 +96,7 @@ class StackLearner:
         models = run(lambda k: trials[k].final_model(), chosen, "Fitting members")
         if not any("embedding" in members[k].inputs for k in chosen):
             center = replace(center, metric=None)
-        return Stack(center, models, weights[chosen], power, report)
+        return Stack(center, *pool_residuals(models, weights[chosen], sample), power, report)
 
 
 def _held_out_splits(sample: Sample, rng: np.random.Generator) -> list[Split]:

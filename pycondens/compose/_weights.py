@@ -22,8 +22,8 @@ _LEVELS = np.r_[0.001, 0.01, 0.04, np.linspace(0.1, 0.9, 9), 0.96, 0.99, 0.999][
 _ROWS_FOR_EQUAL_WEIGHT = 600
 _LOG_SCORE_WEIGHTS = (0.4, 5)
 _MIN_LIKELIHOOD_RATIO = 1e-6  # to a row's best law, so that no single row decides
-_EVEN_MIXTURE_ROWS = 5  # rows' worth of pull towards even weights
-_MIN_WEIGHT = 0.05
+_EVEN_MIXTURE_ROWS = 10  # rows' worth of pull towards even weights
+_MIN_WEIGHT = 0.1
 
 _MIN_LOG_LIKELIHOOD = -1e3  # Derived: below underflow, yet finite.
 _LOSS_SCALE = 100  # Derived: it makes SLSQP's fixed tolerance finer than the weights' last digit,

@@ -8,8 +8,8 @@ import numpy as np
 from .._numerics import subsample
 from ..data import normal_scores
 from ..learners import RegressionProblem, Sample
+from ..learners.additive import additive
 from ..learners.boosting import boost
-from ..learners.networks import additive
 from ..storage import stored
 from ._blend import blend
 
@@ -21,7 +21,7 @@ _EXTREMES = (0.001, 0.999)  # the quantiles at which the data are taken to end
 
 # The choice among them. Tuned on the benchmark tables.
 _ROWS_PER_LINK_KNOT, _LINK_KNOTS = 30, (2, 12)  # of the curve through a pilot fit
-_STRAIGHT_BONUS = 0.02  # in log likelihood per row: a bent scale must earn its place
+_STRAIGHT_BONUS, _BEND_COST = 0.02, 2  # in log likelihood, per row and in all: a bend must earn it
 
 # Tuned for speed.
 _PILOT_ROWS, _PILOT_FOLDS = 3_000, 3
@@ -104,5 +104,5 @@ def choose_working_scale(
         y = np.sqrt(w) * scale.forward(t)
         errors = y - design @ np.linalg.lstsq(design, y)[0]
         scores.append(np.average(scale.log_slope(t), weights=w) - np.log(errors.std() + _MIN_SD))
-    scores[0] += _STRAIGHT_BONUS
+    scores[0] += _STRAIGHT_BONUS + _BEND_COST / len(rows)
     return candidates[int(np.argmax(scores))]

@@ -11,13 +11,14 @@ from ._column import Column
 from ._feature import Feature, FittedFeature, encode_factor
 from ._missing import impute
 from ._ranks import normal_scores, robust_scale
-from ._screen import SCREEN_ABOVE, distinct_columns, relevant_columns
+from ._screen import distinct_columns, relevant_columns
 from ._training import TrainingTable
 
 # Tuned by judgement.
 _MIN_MISSING = 20  # fewer missing values say too little about what being missing means
 _FLAG_STANDARD_ERRORS = 3  # the evidence that earns a column of flags
 _ENCODING_FOLDS = 10
+_MAX_COLUMNS = 20  # Tuned for speed.
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,12 @@ class CodingOptions:
     Attributes
     ----------
     flags_missing : give missing values a fixed code and a flag, in place of averaging over them.
-    max_columns : the most columns to keep when a wide table is screened.
+    max_columns : a wider table is screened, and keeps at most this many.
     as_given : keep every column, in order, because the user refers to them by position.
     """
 
     flags_missing: bool = False
-    max_columns: int = SCREEN_ABOVE
+    max_columns: int = _MAX_COLUMNS
     as_given: bool = False
 
 
@@ -74,7 +75,7 @@ def fit_covariates(
     z = np.array([each.values for each in fitted], dtype=float).reshape(-1, len(weights)).T
 
     kept, repeats = (list(range(len(fitted))), {}) if options.as_given else distinct_columns(z)
-    if len(kept) > SCREEN_ABOVE and not options.as_given:
+    if len(kept) > options.max_columns and not options.as_given:
         relevant = [
             relevant_columns(z[:, kept], target, weights, options.max_columns, rng)
             for target in scores.T

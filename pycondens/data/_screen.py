@@ -8,8 +8,6 @@ from scipy.stats import rankdata
 from .._checks import draw_seed
 from .._numerics import TINY, subsample
 
-SCREEN_ABOVE = 20  # Tuned for speed: narrower tables are modelled whole.
-
 # Tuned for speed.
 _FINGERPRINT_ROWS = 2_000
 _SCREENING_ROWS = 20_000

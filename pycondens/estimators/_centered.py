@@ -59,8 +59,8 @@ class CenteredRegressor(StackedEstimator):
         `discrete`, `cv` and `quantiles` must be left unset: give them to this estimator.
     center : scikit-learn regressor, optional
         Learns m(z) from coded, standardised covariates. By default the Gaussian process of
-        `ProcessRegressor`, blended with boosted trees, an additive model and, above 4,000 rows, a
-        small neural network.
+        `ProcessRegressor`, blended with boosted trees, an additive model and, above 4,000 rows,
+        local experts.
         A fit with a regressor of your own can be pickled, but not saved as a model file.
     mean, quantiles, bounds, atoms, discrete, cv, n_jobs, random_state
         See `ConditionalEstimator`.

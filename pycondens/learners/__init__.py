@@ -1,6 +1,6 @@
 """The statistical methods. A `Learner` fits a `Sample` and returns a `Model`.
 
-`vine`, `minimax`, `cells` and `shash` learn whole laws. `process`, `boosting`, `networks` and
+`vine`, `minimax`, `cells` and `shash` learn whole laws. `process`, `boosting`, `additive` and
 `splines` solve the `RegressionProblem` of a centre.
 """
 

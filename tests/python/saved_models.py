@@ -60,12 +60,17 @@ def models():
     def fit(formula, estimator, **options):
         return pc.condens(formula, table, estimator=estimator, random_state=0, **options)
 
-    # A perceptron joins the centre only on a large table, unless the limit is lowered.
-    with mock.patch("pycondens.compose._center.MAX_EXACT_ROWS", 0):
+    # Local experts join the centre only on a large table, unless the limits are lowered.
+    with (
+        mock.patch("pycondens.compose._center.MAX_EXACT_ROWS", 0),
+        mock.patch("pycondens.learners.process._experts._REGION_ROWS", 20),
+    ):
         blend = fit("p ~ z + w + x", pc.CenteredRegressor(pc.VineRegressor()))
+    kinked = fit("I((z > 0) + w + x / 5) ~ z + w + k", pc.CenteredRegressor(pc.VineRegressor()))
 
     return {
         "blend": blend,
+        "kinked": kinked,
         "auto": fit("x ~ z + g", "auto"),
         "cells": fit("I(k > 2) ~ z", "cells"),
         "process": pc.condens(

@@ -10,12 +10,15 @@ from scipy.stats import multivariate_normal, norm
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 import pycondens as pc
-from pycondens.learners import shash
-from pycondens.learners.process import _fit
+from pycondens.data import Rows
+from pycondens.learners import RegressionProblem, shash
+from pycondens.learners.process import _experts, _fit
 from pycondens.learners.process._features import FeatureMap
 from pycondens.learners.process._noise import NoiseDesign
 from pycondens.learners.process._posterior import Posterior, TrainingRows
+from pycondens.learners.process._sampler import patches
 from pycondens.learners.process._solve import (
+    cholesky,
     inverse_factor,
     solve_exactly,
     solve_with_inducing_points,
@@ -29,7 +32,7 @@ def problem(n=40, p=3, seed=0):
     y = np.sin(z[:, 0]) + z[:, -1] + 0.3 * r.normal(size=n)
     features = FeatureMap.fit(z, np.zeros(p, dtype=bool)).expand(z)
     terms = NoiseDesign.fit(z[:, -1]).terms(features.plain, z[:, -1])
-    posterior = Posterior(p, rough=True)
+    posterior = Posterior(np.linspace(1, 1.5, p), rough=True)
     theta = posterior.prior_mean + 0.3 * posterior.prior_sd * r.normal(size=posterior.prior_sd.size)
     return TrainingRows(features, terms, y, r.uniform(0.5, 2, n)), posterior, theta
 
@@ -116,6 +119,38 @@ def test_inducing_points_are_nearly_exact_for_a_smooth_kernel():
     assert np.abs(found.held_out - solve_exactly(root, rows.y, folds).held_out).mean() < 0.01
 
 
+def test_a_covariance_that_rounding_made_indefinite_is_still_factored():
+    covariance = np.array([[1, 1 + 1e-6], [1 + 1e-6, 1]])
+    factor = cholesky(covariance.copy(), 0.0)
+    assert factor @ factor.T == pytest.approx(covariance, abs=1e-4)
+
+
+def test_a_patch_is_a_run_of_neighbours():
+    rows, posterior, theta = problem(n=600, p=1)
+    chosen = patches(posterior.decode(theta)[0], rows, 75, np.random.default_rng(0))
+    ranks = np.argsort(np.argsort(rows.features.plain[:, 0]))[chosen]
+    assert len(chosen) == np.ptp(ranks) + 1 == 75
+
+
+def test_local_experts_find_detail_that_inducing_points_miss(monkeypatch):
+    monkeypatch.setattr(_fit, "MAX_EXACT_ROWS", 0)
+    monkeypatch.setattr(_fit, "_INDUCING_POINTS", 40)
+    monkeypatch.setattr(_experts, "_REGION_ROWS", 150)
+    monkeypatch.setattr(_experts, "_EXPERT_ROWS", 300)
+    r = np.random.default_rng(0)
+    z, new = r.uniform(-2, 2, (2, 1200, 2))
+    truth, expected = (np.sin(4 * at).prod(axis=1) for at in (z, new))
+    y, w = truth + 0.1 * r.normal(size=1200), np.ones(1200)
+    task = RegressionProblem(z, y, w, np.zeros(2, dtype=bool), Rows(w).folds(5, r), seed=0)
+    process = _fit.fit_process(task, truth, rough=True)
+    experts = _experts.local_experts(task, process)
+    error = np.std(experts.function.predict(new) - expected)
+    assert error < 0.1 < np.std(process.process.predict(new) - expected)
+    # Out of fold, a row's own noise has no part in its prediction.
+    assert abs(np.corrcoef(experts.out_of_fold - truth, y - truth)[0, 1]) < 0.15
+    assert np.std(experts.out_of_fold - truth) == pytest.approx(error, rel=0.3)
+
+
 def test_sinh_arcsinh_gradient_matches_finite_differences():
     r = np.random.default_rng(0)
     t, w, theta = r.gamma(2, size=50), r.uniform(0.5, 2, 50), np.array([1.0, 0.2, 0.3, -0.2])
@@ -166,14 +201,17 @@ def test_centile_curves_of_a_growth_chart_are_smooth(estimator):
     assert max(map(turning_points, law.quantile([0.03, 0.5, 0.97]).T)) <= 8
 
 
-def test_classifier_finds_codes_that_have_no_order():
+@pytest.mark.parametrize("n", [50, 500])
+def test_classifier_finds_codes_that_have_no_order(n):
     r = np.random.default_rng(0)
     centres, codes = r.normal(size=(8, 6)) * 2, r.integers(8, size=900)
     z = centres[codes] + r.normal(size=(900, 6))
-    model = pc.ProcessRegressor(random_state=0).fit(z[:500], codes[:500])
+    model = pc.ProcessRegressor(random_state=0).fit(z[:n], codes[:n])
     members = model.details()["members"]
     assert members["weight"][members["member"].index("classifier")] > 0.5
-    assert np.exp(model.predict_distribution(z[500:]).log_likelihood(codes[500:])).mean() > 0.85
+    assert np.exp(model.predict_distribution(z[500:]).log_likelihood(codes[500:])).mean() > (
+        0.85 if n > 50 else 0.7
+    )
 
 
 def test_repeated_rows_in_groups_do_not_narrow_the_intervals():

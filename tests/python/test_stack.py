@@ -11,7 +11,7 @@ import pycondens as pc
 from pycondens.compose._recalibration import Recalibrated, calibrating_power
 from pycondens.compose._weights import HeldOutScores, stack_weights
 from pycondens.data import Inputs, Rows
-from pycondens.distribution import Continuous, Table
+from pycondens.distribution import Continuous, Table, mix
 from pycondens.learners import Sample
 from pycondens.learners.boosting import from_lightgbm
 from pycondens.learners.cells._forest import HonestForest
@@ -190,3 +190,15 @@ def test_summary_lists_members_with_scores_and_weights():
     assert members["member"][-2:] == ["minimax", "minimax with the centre"]
     assert sum(members["weight"]) == pytest.approx(1)
     assert np.isfinite([members["held-out CRPS"], members["held-out log score"]]).all()
+
+
+def test_pooled_members_agree_with_their_mixture():
+    r = np.random.default_rng(0)
+    z = r.normal(size=(50, 3))
+    model = pc.ProcessRegressor(random_state=0).fit(z, z[:, 0] + r.standard_t(5, 50))
+    stack = model.predictors_[0].model
+    pool, inputs = stack.models[0].inner, stack.center.extend(Inputs.of(z[:20]))
+    mixture = mix([each.law(inputs) for each in pool.models], pool.weights)
+    t = np.linspace(-4, 4, 200)[None]
+    assert len(pool.models) > 1
+    assert pool.law(inputs).cdf(t) == pytest.approx(mixture.cdf(t), abs=1e-3)

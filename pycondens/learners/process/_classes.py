@@ -22,7 +22,8 @@ from ._kernel import Covariance, Embedding
 from ._solve import MIN_WEIGHT, Solution, inverse_factor, solve_exactly
 
 # Tuned on the benchmark tables.
-_MIN_ROWS = 100  # on fewer, the sharpening overfits
+_MIN_ROWS = 20
+_MIN_EMBEDDED_ROWS = 400  # an embedding that was tuned on fewer gives their classes away
 _HEAP, _MIN_HEAPED = 0.04, 0.15  # shares of the rows: at one value, and at all such values
 _CLASS_MASS = 0.01  # a value this likely is a class of its own,
 _REST_LEVELS = np.arange(1, 8) / 8  # and the others are cut into classes at these quantiles
@@ -31,6 +32,7 @@ _EMBEDDING_SHARES = (0.0, 0.5, 1.0)  # of that variance; the plain inputs get th
 _RIDGES = (0.01, 0.3)  # the first serves to compare metrics
 _POWERS = (1.0, 2.0, 4.0, 8.0)  # of the classes' probabilities,
 _ODDS_POWERS = (1.0, 1.4, 2.0, 3.0)  # and then of the odds of the cdf
+_SHARPENING_COST = 4  # rows' worth of loss for each unit of the powers' logarithms
 _MIN_PROBABILITY = 1e-3
 
 # Tuned for speed.
@@ -138,6 +140,7 @@ class _Problem:
         sharpenings = [Sharpening(*powers, floor) for powers in product(_POWERS, _ODDS_POWERS)]
         losses = [
             histogram_loss(each.apply(held_out), classes, self.widths, part.weights)
+            + _SHARPENING_COST * np.log(each.power * each.odds_power) / len(rows)
             for each in sharpenings
         ]
         return _Attempt(min(losses), rates, ridge, sharpenings[np.argmin(losses)], solution)
@@ -205,5 +208,5 @@ def _candidate_rates(inputs: Inputs) -> list[np.ndarray]:
     ranges = np.ptp(z, axis=0)
     plain = np.divide(1, ranges, out=np.zeros(len(ranges)), where=~is_embedding & (ranges > 0))
     squares = [r**2 / (z.var(axis=0) @ r**2 or 1) for r in (plain, 1.0 * is_embedding)]
-    shares = _EMBEDDING_SHARES if is_embedding.any() else (0.0,)
+    shares = _EMBEDDING_SHARES if is_embedding.any() and len(z) > _MIN_EMBEDDED_ROWS else (0.0,)
     return [_RATE * np.sqrt((1 - s) * squares[0] + s * squares[1]) for s in shares]

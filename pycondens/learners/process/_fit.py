@@ -19,27 +19,27 @@ from .._regression import CrossFit, RegressionProblem
 from ._features import FeatureMap
 from ._kernel import Kernel
 from ._noise import Noise, NoiseDesign
-from ._posterior import Posterior, TrainingRows
+from ._posterior import Posterior, TrainingRows, relevance
 from ._process import Process, ProcessScale
-from ._sampler import draw_hyperparameters
+from ._sampler import Schedule, draw_hyperparameters
 from ._solve import MIN_WEIGHT, inverse_factor, solve_exactly, solve_with_inducing_points
 
 
 class _Effort(NamedTuple):
-    """How hard to work on up to `max_rows`: the chains, and each one's Adam steps and draws."""
+    """How hard to work on up to `max_rows`."""
 
     max_rows: float
     chains: int
-    steps: int
-    draws: int
+    schedule: Schedule
 
 
-# Tuned for speed. On thousands of rows, one row hardly moves the hyperparameters.
+# Tuned for speed: a step's cost grows as the cube of its rows. On thousands of rows, one row hardly
+# moves the hyperparameters.
 _EFFORTS = (
-    _Effort(100, chains=10, steps=45, draws=2),
-    _Effort(400, chains=4, steps=45, draws=2),
-    _Effort(2_000, chains=2, steps=50, draws=2),
-    _Effort(np.inf, chains=1, steps=120, draws=1),
+    _Effort(100, 10, Schedule(steps=45, batch_rows=150, draws=2)),
+    _Effort(400, 4, Schedule(steps=70, batch_rows=150, draws=2)),
+    _Effort(2_000, 4, Schedule(steps=100, batch_rows=150, draws=1)),
+    _Effort(np.inf, 1, Schedule(steps=120, batch_rows=300, draws=1)),
 )
 MAX_EXACT_ROWS = 4_000
 _INDUCING_POINTS = 1_000
@@ -65,6 +65,7 @@ class ProcessFit:
     ----------
     location : the process, cross-fitted.
     fitted : the positions of the rows that it is conditioned on, in the order of its points.
+    noise : the first draw's noise variance at those rows.
     unseen : (draws, n) marks the rows that each draw was tuned without.
     """
 
@@ -72,6 +73,7 @@ class ProcessFit:
     scale: ProcessScale
     location: CrossFit
     fitted: np.ndarray
+    noise: np.ndarray
     unseen: np.ndarray
 
     def log_scale(self, z: np.ndarray, location: np.ndarray) -> CrossFit:
@@ -106,7 +108,7 @@ def fit_process(problem: RegressionProblem, pilot: np.ndarray, rough: bool) -> P
     if effort.chains > 1:
         groups = None if problem.groups is None else problem.groups[fitted]
         parts = Rows(w, groups).folds(effort.chains, rng)
-    chain = partial(_chain, Posterior(features.plain.shape[1], rough), rows, folds, effort)
+    chain = partial(_chain, rows, folds, rough, effort.schedule)
     jobs = [(part, draw_seed(rng)) for part in parts]
     draws = [
         draw for chain_draws in run(chain, jobs, "Fitting the process") for draw in chain_draws
@@ -121,22 +123,22 @@ def fit_process(problem: RegressionProblem, pilot: np.ndarray, rough: bool) -> P
     out_of_fold[fitted] = np.average(held_out, axis=0, weights=untuned)
     out_of_fold[left_over] = process.predict(problem.z[left_over])
     unseen[:, fitted] = untuned
-    return ProcessFit(process, scale, CrossFit(process, out_of_fold), fitted, unseen)
+    location = CrossFit(process, out_of_fold)
+    return ProcessFit(process, scale, location, fitted, rows.noise(noises[0]), unseen)
 
 
 def _chain(
-    posterior: Posterior,
     rows: TrainingRows,
     folds: list[np.ndarray],
-    effort: _Effort,
+    rough: bool,
+    schedule: Schedule,
     job: tuple[Split, int],
 ) -> list[_Draw]:
     (tuning, others), seed = job
     unseen = np.isin(np.arange(len(rows.y)), others)
-    rng, draws = np.random.default_rng(seed), []
-    for theta in draw_hyperparameters(
-        posterior, rows.take(tuning), effort.steps, effort.draws, rng
-    ):
+    seen, draws = rows.take(tuning), []
+    posterior = Posterior(relevance(seen), rough)
+    for theta in draw_hyperparameters(posterior, seen, schedule, np.random.default_rng(seed)):
         kernel, noise = posterior.decode(theta)
         points = kernel.embed(rows.features)
         # Whole folds are left out, never single rows. A leave-one-out prediction, beside the row's

@@ -69,6 +69,10 @@ class Covariance:
             smooth, rough, self.smooth_variance, self.rough_variance, self.curvature, out
         )
 
+    def coordinates(self, a: Embedding) -> np.ndarray:
+        """One space in which rows are near if both stationary kernels find them so."""
+        return np.hstack([a.smooth * self.smooth_variance**0.5, a.rough * self.rough_variance**0.5])
+
     def variance(self, a: Embedding) -> np.ndarray:
         """The diagonal of ``covariance(a, a)``."""
         return self.smooth_variance + self.rough_variance + (a.linear**2).sum(axis=1)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.stats import rankdata
 
+from ..._numerics import TINY, thin
 from ._features import N_PIECES, Features
 from ._kernel import MATERN_5_2, Kernel, backpropagate, squared_distances
 from ._noise import N_LOCATION_TERMS, Noise
@@ -20,6 +22,9 @@ _SMOOTH_VARIANCE, _NOISE_VARIANCE = (-0.5, 1.5), (-2.0, 3.0)
 _ROUGH_VARIANCE, _UNEXPECTED_ROUGH_VARIANCE = (-2.0, 1.5), (-8.0, 1.5)
 _N_DIRECTIONS, _DIRECTION_SD, _MAX_DIRECTION_LENGTH = 4, 0.15, 0.6
 _NOISE_SLOPE_SD = 0.5  # also of all the features' slopes together
+_LEAST_SQUARED_CORRELATION = 0.03  # added to each feature's, for it may act through others
+
+_RELEVANCE_ROWS = 2_000  # Tuned for speed.
 
 # Each log slope of a warp is the sum of the bends before it, less the mean of those sums.
 _BENDS_TO_SLOPES = np.triu(np.ones((N_PIECES - 1, N_PIECES)), 1)
@@ -44,11 +49,20 @@ class TrainingRows(NamedTuple):
         )
 
 
+def relevance(rows: TrainingRows) -> np.ndarray:
+    """A first guess at each feature's effect, from its rank correlation; the mean square is 1."""
+    ranks = rankdata(thin(np.column_stack([rows.y, rows.features.plain]), _RELEVANCE_ROWS), axis=0)
+    ranks -= ranks.mean(axis=0)
+    ranks /= np.linalg.norm(ranks, axis=0) + TINY
+    squares = (ranks[:, 0] @ ranks[:, 1:]) ** 2 + _LEAST_SQUARED_CORRELATION
+    return np.sqrt(squares / squares.mean())
+
+
 class _Normal(NamedTuple):
     """Independent normal priors for an array of hyperparameters."""
 
     shape: tuple[int, ...]
-    mean: float
+    mean: float | np.ndarray
     sd: float
 
 
@@ -56,10 +70,12 @@ class Posterior:
     """The hyperparameters of p features, laid out as a vector θ with independent normal priors.
 
     A rate or scale is the exponential of one common value plus a deviation of its own, so features
-    stay alike until the data tell them apart.
+    keep the proportions of their `relevance` until the data say otherwise.
     """
 
-    def __init__(self, p: int, rough: bool) -> None:
+    def __init__(self, relevance: np.ndarray, rough: bool) -> None:
+        p, deviations = len(relevance), np.log(relevance)
+
         def per_feature(mean: float, sd: float) -> _Normal:
             return _Normal((), mean - math.log(p) / 2, sd)
 
@@ -68,12 +84,12 @@ class Posterior:
         self._priors = {
             "bends": _Normal((p, N_PIECES - 1), 0, _BEND_SD),
             "smooth rate": per_feature(*_SMOOTH_RATE),
-            "smooth rates": _Normal((p,), 0, _RATE_SD),
+            "smooth rates": _Normal((p,), deviations, _RATE_SD),
             "directions": _Normal((p, min(_N_DIRECTIONS, p - 1)), 0, direction_sd),
             "rough rate": per_feature(*_ROUGH_RATE),
-            "rough rates": _Normal((p,), 0, _RATE_SD),
+            "rough rates": _Normal((p,), deviations, _RATE_SD),
             "linear scale": per_feature(*_LINEAR_SCALE),
-            "linear scales": _Normal((p,), 0, _LINEAR_SD),
+            "linear scales": _Normal((p,), deviations, _LINEAR_SD),
             "smooth variance": _Normal((), *_SMOOTH_VARIANCE),
             "rough variance": _Normal((), *rough_variance),
             "noise variance": _Normal((), *_NOISE_VARIANCE),
@@ -83,7 +99,9 @@ class Posterior:
         sizes = [math.prod(prior.shape) for prior in self._priors.values()]
         ends = np.cumsum([0, *sizes])
         self._slices = dict(zip(self._priors, map(slice, ends, ends[1:]), strict=True))
-        self.prior_mean = np.repeat([prior.mean for prior in self._priors.values()], sizes)
+        self.prior_mean = np.concatenate(
+            [np.full(prior.shape, prior.mean).ravel() for prior in self._priors.values()]
+        )
         self.prior_sd = np.repeat([prior.sd for prior in self._priors.values()], sizes)
 
     def start(self, rng: np.random.Generator) -> np.ndarray:

@@ -1,12 +1,17 @@
 """Climbing the posterior of the hyperparameters, and drawing from it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from ..._numerics import subsample
+from ._kernel import Kernel
 from ._posterior import Posterior, TrainingRows
 
-_BATCH_ROWS = 300  # Tuned for speed: the likelihood's cost grows as the cube of this.
+_SEARCHED_ROWS = 5_000  # Tuned for speed: the rows among which neighbours are sought.
 
 # Tuned on the benchmark tables.
+_PATCH_ROWS = 75
 _FIRST_RATE, _LAST_RATE = 0.25, 0.025  # Adam's steps, which are smaller in proportion for
 _WIDE_PRIOR = 0.5  # a hyperparameter whose prior is narrower than this
 _MOMENTUM, _SQUARE_MOMENTUM = 0.7, 0.95
@@ -17,17 +22,42 @@ _STEPS_PER_DRAW = 8
 _MIN_GRADIENT = 1e-8  # Derived: it keeps a step finite where the gradient vanishes.
 
 
+class Schedule(NamedTuple):
+    """A chain's Adam steps, the rows that each of them sees, and its draws."""
+
+    steps: int
+    batch_rows: int
+    draws: int
+
+
+def patches(kernel: Kernel, rows: TrainingRows, size: int, rng: np.random.Generator) -> np.ndarray:
+    """About `size` rows, in patches of nearest neighbours (Chen, Zheng, Kontar & Raskutti 2020).
+
+    A prediction rests on a row's neighbours, and a batch drawn at random would hold none of them.
+    """
+    points = kernel.coordinates(kernel.embed(rows.features))
+    centers = points[rng.choice(len(points), size // _PATCH_ROWS, replace=False)]
+    is_taken = np.zeros(len(points), dtype=bool)
+    for distances in np.einsum("ij,ij->i", points, points) - 2 * centers @ points.T:
+        distances[is_taken] = np.inf
+        is_taken[np.argpartition(distances, _PATCH_ROWS)[:_PATCH_ROWS]] = True
+    return np.flatnonzero(is_taken)
+
+
 def draw_hyperparameters(
-    posterior: Posterior, rows: TrainingRows, n_steps: int, n_draws: int, rng: np.random.Generator
+    posterior: Posterior, rows: TrainingRows, schedule: Schedule, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """Adam (Kingma & Ba 2015) towards the mode; for more than one draw, then Langevin dynamics.
 
     Each step sees a fresh batch of the rows, whose likelihood is scaled up to all of them.
     """
-    n = len(rows.y)
+    n, (n_steps, batch_rows, n_draws) = len(rows.y), schedule
+    rows = rows.take(subsample(np.arange(n), _SEARCHED_ROWS, rng))
 
     def gradient(theta: np.ndarray) -> np.ndarray:
-        batch = rows if n <= _BATCH_ROWS else rows.take(rng.choice(n, _BATCH_ROWS, replace=False))
+        batch = rows
+        if n > batch_rows:
+            batch = rows.take(patches(posterior.decode(theta)[0], rows, batch_rows, rng))
         in_likelihood = posterior.likelihood(theta, batch)[1]
         return in_likelihood * (n / len(batch.y)) + posterior.prior_gradient(theta)
 

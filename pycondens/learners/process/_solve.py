@@ -8,10 +8,10 @@ from scipy.linalg import cho_solve, lapack, solve
 from ..._work import row_blocks
 from ._kernel import Embedding, Kernel
 
-# Derived: a share of each variance that is far above the kernels' rounding error, and a weight that
-# keeps a row's noise finite.
-_NUGGET = 1e-7
-MIN_WEIGHT = 1e-6
+# Derived: shares of each variance that outweigh the kernels' rounding error. The larger ones are
+# for rows that nearly coincide and have no noise.
+_NUGGETS = (1e-7, 1e-5, 1e-3, 1e-1)
+MIN_WEIGHT = 1e-6  # Derived: it keeps a row's noise finite.
 
 # Tuned for speed and memory.
 _BLOCK_ROWS = 2048
@@ -26,13 +26,14 @@ class Solution(NamedTuple):
 
 
 def cholesky(covariance: np.ndarray, noise: np.ndarray | float) -> np.ndarray:
-    """The lower factor of a covariance plus noise, which takes over the covariance's memory."""
-    np.fill_diagonal(covariance, covariance.diagonal() * (1 + _NUGGET) + noise)
-    potrf = lapack.get_lapack_funcs("potrf", (covariance,))
-    factor, failure = potrf(covariance.T, lower=True, overwrite_a=True)
-    if failure:
-        raise np.linalg.LinAlgError("The process's covariance is not positive definite.")
-    return factor
+    """The lower factor of a covariance plus noise, which overwrites the covariance's diagonal."""
+    potrf, variances = lapack.get_lapack_funcs("potrf", (covariance,)), covariance.diagonal().copy()
+    for nugget in _NUGGETS:
+        np.fill_diagonal(covariance, variances * (1 + nugget) + noise)
+        factor, failure = potrf(covariance.T, lower=True)
+        if not failure:
+            return factor
+    raise np.linalg.LinAlgError("The process's covariance is not positive definite.")
 
 
 def inverse_factor(covariance: np.ndarray, noise: np.ndarray | float) -> np.ndarray:
