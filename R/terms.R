@@ -6,6 +6,7 @@ formula_parts <- function(formula, data, reserved) {
     refuse("`formula` must have the form `response ~ covariates`.")
   }
   if (is_call_to(formula[[3]], "|")) refuse("`|` has no meaning here. Join covariates with `+`.")
+  formula[[3]] <- random_intercepts(formula[[3]])
   for (name in term_symbols(formula)) {
     found <- if (name %in% names(data)) data[[name]] else get0(name, environment(formula))
     if (is.null(found) || is.function(found)) refuse("The data has no column ", listed(name), ".")
@@ -27,6 +28,21 @@ formula_parts <- function(formula, data, reserved) {
 formula_operators <- c("~", "+", "-", "*", "/", ":", "^", "%in%", "(")
 
 is_call_to <- function(expr, names) is.call(expr) && deparse1(expr[[1]]) %in% names
+
+# `(1 | id)` means the factor `id`.
+random_intercepts <- function(expr) {
+  if (is_call_to(expr, c("|", "||"))) {
+    if (!is_call_to(expr, "|") || !identical(expr[[2]], 1) || !is.symbol(expr[[3]])) {
+      refuse(
+        "The term (", deparse1(expr), ") is not supported. Write `(1 | id)` for each factor: its ",
+        "interactions with other covariates are found without being asked for."
+      )
+    }
+    return(call("factor", expr[[3]]))
+  }
+  if (is_call_to(expr, formula_operators)) expr[-1] <- lapply(as.list(expr)[-1], random_intercepts)
+  expr
+}
 
 term_symbols <- function(expr) {
   if (is_call_to(expr, c(formula_operators, "cbind"))) {

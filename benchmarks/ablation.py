@@ -38,8 +38,8 @@ def without_regression(name: str) -> AbstractContextManager:
     return patch.object(CenterLearner, "_regressions", others)
 
 
-def random_batch(kernel, rows, size, rng):
-    return rng.choice(len(rows.y), size, replace=False)
+def random_batch(points, size, rng):
+    return rng.choice(len(points), size, replace=False)
 
 
 def even_relevance(rows):
@@ -51,7 +51,10 @@ MEMBERS = [
     *("classifier", "cells", "centred cells", "vine forest"),
 ]
 ABLATIONS: dict[str, Callable[[], AbstractContextManager]] = {
-    **{name: partial(without_regression, name) for name in ("process", "trees", "additive")},
+    **{
+        name: partial(without_regression, name)
+        for name in ("process", "trees", "additive", "linear")
+    },
     "local experts": partial(without_regression, "local experts"),
     "warps": partial(patch, f"{PROCESS}._posterior._BEND_SD", FIXED),
     "directions": partial(patch, f"{PROCESS}._posterior._N_DIRECTIONS", 0),

@@ -25,7 +25,6 @@ from pycondens import (
     VineRegressor,
     model_confidence_set,
 )
-from pycondens.data import Inputs
 from pycondens.datasets import load_concrete
 
 SCORES = np.linspace(-4.5, 4.5, 101)
@@ -135,9 +134,7 @@ def accuracy() -> None:
 def joint_average(forest: VineForestRegressor, X: np.ndarray) -> np.ndarray:
     """Means by the authors' rule: each vine counts in proportion to its density of the row of X."""
     model = forest.predictors_[0].model
-    u = model.transform.pseudo_observations(
-        Inputs.of(forest.covariates_.transform(pd.DataFrame(X)))
-    )
+    u = model.transform.pseudo_observations(forest.covariates_.transform(pd.DataFrame(X)))
     points = np.repeat(u, len(NODES), axis=1)
     points[0] = np.tile(NODES, len(X))
     joints = np.array([vine.log_density(points).reshape(len(X), -1) for vine in model.vines])

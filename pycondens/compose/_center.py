@@ -12,9 +12,11 @@ from ..learners import CrossFit, RegressionFunction, RegressionProblem, Sample
 from ..learners.additive import additive
 from ..learners.boosting import boost
 from ..learners.external import cross_fit_regressor
+from ..learners.linear import linear
 from ..learners.process import MAX_EXACT_ROWS, Process, ProcessFit, fit_process, local_experts
 from ..storage import stored
 from ._blend import FEW_INPUTS, blend, is_clear_gain
+from ._extrapolation import Horizon
 from ._scale import fit_log_scale
 from ._working_scale import WorkingScale, choose_working_scale
 
@@ -50,17 +52,18 @@ class Center:
     log_scale: RegressionFunction | None = None
     metric: Process | None = None
 
-    def location(self, z: np.ndarray) -> np.ndarray:
-        m = np.zeros(len(z))
+    def location(self, inputs: Inputs) -> np.ndarray:
+        m = np.zeros(len(inputs))
         for regression, weight in zip(self.regressions.values(), self.weights, strict=True):
-            m += weight * regression.predict(z)
+            m += weight * regression.predict(inputs)
         return m.clip(*self.limits)
 
     def extend(self, inputs: Inputs) -> Inputs:
         """Add the location, the scale and the embedding to the inputs of new rows."""
-        z, m = inputs.matrix, self.location(inputs.matrix)
-        log_scale = self.log_scale.predict(np.column_stack([z, m])) if self.log_scale else None
-        return inputs.with_center(m, log_scale, self.metric.embed(z) if self.metric else None)
+        m = self.location(inputs)
+        located = inputs.with_center(m, None, None)
+        log_scale = self.log_scale.predict(located) if self.log_scale else None
+        return inputs.with_center(m, log_scale, self.metric.embed(inputs) if self.metric else None)
 
     def describe(self) -> str:
         terms = zip(self.weights, self.regressions, strict=True)
@@ -77,6 +80,7 @@ class CenterFit(NamedTuple):
     """
 
     center: Center
+    horizon: Horizon
     sample: Sample
     error_ratio: float
 
@@ -85,7 +89,7 @@ class CenterFit(NamedTuple):
 class CenterLearner:
     """Cross-fits the Gaussian process, blended with other regressions unless `smooth`.
 
-    A scikit-learn `regressor`, if given, takes the place of all of them.
+    A scikit-learn `regressor`, if given, takes the place of all of them in the location.
     """
 
     regressor: Any = None
@@ -100,33 +104,41 @@ class CenterLearner:
         center, m = _blended(fits, problem, working_scale, sample.support.domain)
         error_ratio = _error_ratio(center, problem, m)
 
-        first = process.log_scale(problem.z, m) if process else None
+        first = process.log_scale(problem.inputs.with_center(m, None, None))
+        guide = process, first
+        if sample.rows.is_series and problem.z.shape[1] <= FEW_INPUTS:
+            # A smooth curve suits a plot, but a forecast must allow for a random walk.
+            rough = fit_process(problem, m, rough=True)
+            guide = rough, rough.log_scale(problem.inputs.with_center(m, None, None))
+        horizon = Horizon.fit(sample, problem, working_scale, *guide, fits.get("given"))
         if len(sample) > _SHAPE_ROWS:
             kept = subsample(np.arange(len(sample)), _SHAPE_ROWS, rng)
             sample, m = sample.take(kept), m[kept]
-            first = CrossFit(first.function, first.out_of_fold[kept]) if first else None
+            first = CrossFit(first.function, first.out_of_fold[kept])
             problem = _regression_problem(sample, rng)
         errors = replace(problem, y=working_scale.forward(sample.t) - m)
         scale = fit_log_scale(errors, m, first, trees=not self.smooth)
 
-        metric = process.process if process else None
-        center = replace(center, log_scale=scale.function if scale else None, metric=metric)
-        embedding = metric.embed(problem.z) if metric else None
-        inputs = sample.inputs.with_center(m, scale.out_of_fold if scale else None, embedding)
+        center = replace(center, log_scale=scale.function, metric=process.process)
+        embedding = process.process.embed(problem.inputs)
+        inputs = sample.inputs.with_center(m, scale.out_of_fold, embedding)
         nominal = sample.nominal_inputs[: inputs.covariates.shape[1]]
-        return CenterFit(center, replace(sample, inputs=inputs, nominal=nominal), error_ratio)
+        return CenterFit(
+            center, horizon, replace(sample, inputs=inputs, nominal=nominal), error_ratio
+        )
 
-    def _regressions(
-        self, problem: RegressionProblem
-    ) -> tuple[dict[str, CrossFit], ProcessFit | None]:
+    def _regressions(self, problem: RegressionProblem) -> tuple[dict[str, CrossFit], ProcessFit]:
+        is_plotted = problem.z.shape[1] <= FEW_INPUTS
         if self.regressor is not None:
-            return {"given": cross_fit_regressor(problem, self.regressor)}, None
+            given = cross_fit_regressor(problem, self.regressor)
+            return {"given": given}, fit_process(problem, given.out_of_fold, rough=not is_plotted)
         fits = {} if self.smooth else {"trees": boost(problem, "Boosting trees")}
         fits["additive"] = additive(problem)
         pilot = np.mean([fit.out_of_fold for fit in fits.values()], axis=0)
-        is_plotted = problem.z.shape[1] <= FEW_INPUTS
         process = fit_process(problem, pilot, rough=not is_plotted)
         alone = {"process": process.location}
+        if not is_plotted:
+            alone["linear"] = linear(problem)
         if self.smooth:
             return alone, process
         fits |= alone
@@ -142,7 +154,7 @@ class CenterLearner:
 def _regression_problem(sample: Sample, rng: np.random.Generator) -> RegressionProblem:
     n_folds = _N_FOLDS if len(sample) > _FEW_ROWS else _N_FOLDS_OF_FEW_ROWS
     return RegressionProblem(
-        z=sample.inputs.matrix,
+        inputs=sample.inputs,
         y=sample.midpoints,
         w=sample.weights / sample.weights.mean(),
         nominal=sample.nominal_inputs,
@@ -176,6 +188,6 @@ def _error_ratio(center: Center, problem: RegressionProblem, m: np.ndarray) -> f
     is how far a row pulls its own prediction; using all the folds takes that away again.
     """
     rows, k = thinning(len(m), _LEVERAGE_ROWS), len(problem.folds)
-    errors, pulls = problem.y[rows] - m[rows], center.location(problem.z[rows]) - m[rows]
+    errors, pulls = problem.y[rows] - m[rows], center.location(problem.inputs[rows]) - m[rows]
     leverage = np.sign(errors) @ pulls / (np.abs(errors).sum() + TINY) * k / (k - 1)
     return float(1 + np.clip(leverage, 0, 1) / (max(k, _N_FOLDS) - 1)) ** -0.5

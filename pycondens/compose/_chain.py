@@ -10,7 +10,7 @@ from ..learners import ChainLearner, Learner, MarginalLearner, Sample
 
 
 def chain_samples(
-    covariates: np.ndarray,
+    inputs: Inputs,
     nominal: np.ndarray,
     responses: list[Response],
     values: list[np.ndarray],
@@ -18,7 +18,6 @@ def chain_samples(
     rng: np.random.Generator,
 ) -> list[Sample]:
     """The sample of each link of the chain."""
-    inputs = Inputs.of(covariates)
     samples: list[Sample] = []
     for response, x in zip(responses, values, strict=True):
         if samples:

@@ -14,6 +14,7 @@ from ._member import Member
 # Tuned for speed.
 _FOREST_VINES, _FOREST_INPUTS = 3, 6
 _MINIMAX_INPUTS = 3
+_FOREST_ROWS = 400  # on more, a forest that sees only some of the inputs adds nothing
 
 _GIVEN: tuple[Part, ...] = ("covariates", "previous")
 _CENTER: tuple[Part, ...] = ("location", "scale")
@@ -26,7 +27,7 @@ def default_members() -> list[Member]:
     return [
         *process_members(),
         *cell_members(),
-        Member("vine forest", forest, max_inputs=_FOREST_INPUTS, roughness=1),
+        Member("vine forest", forest, max_inputs=_FOREST_INPUTS, when=_suits_vines, roughness=1),
         minimax("minimax"),
         minimax("minimax with the centre", inputs=(*_GIVEN, "location")),
     ]
@@ -51,17 +52,25 @@ def cell_members() -> list[Member]:
 
 
 def members_around(
-    name: str, learner: Learner, inputs: tuple[Part, ...] = (*_GIVEN, *_CENTER)
+    name: str,
+    learner: Learner,
+    inputs: tuple[Part, ...] = (*_GIVEN, *_CENTER),
+    max_inputs: int | None = None,
 ) -> list[Member]:
     """A learner of the residual. A shift blurs masses, so with those it learns the response too."""
+    member = partial(Member, learner=learner, inputs=inputs, max_inputs=max_inputs, roughness=2)
     return [
-        Member(f"centred {name}", learner, inputs, "residual", roughness=2),
-        Member(f"{name} on the centre", learner, inputs, when=_has_masses, roughness=2),
+        member(f"centred {name}", target="residual"),
+        member(f"{name} on the centre", when=_has_masses),
     ]
 
 
 def _has_masses(sample: Sample) -> bool:
     return sample.support.has_masses
+
+
+def _suits_vines(sample: Sample) -> bool:
+    return sample.inputs.width <= _FOREST_INPUTS or len(sample) <= _FOREST_ROWS
 
 
 def _has_few_inputs(sample: Sample) -> bool:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._numerics import TINY
-from ..data import Rows
+from ..data import Inputs, Rows
 from ..learners import CrossFit, RegressionFunction, RegressionProblem
 from ..learners.boosting import boost
 from ..learners.splines import additive_log_scale
+from ..learners.spreads import level_spreads
 from ..storage import stored
 from ._blend import FEW_INPUTS, is_clear_gain
 
@@ -33,20 +34,23 @@ class Sum:
 
     terms: list[RegressionFunction]
 
-    def predict(self, z: np.ndarray) -> np.ndarray:
-        return np.sum([term.predict(z) for term in self.terms], axis=0)
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        return np.sum([term.predict(inputs) for term in self.terms], axis=0)
 
 
 def fit_log_scale(
-    problem: RegressionProblem, m: np.ndarray, first: CrossFit | None, trees: bool
-) -> CrossFit | None:
+    problem: RegressionProblem, m: np.ndarray, first: CrossFit, trees: bool
+) -> CrossFit:
     """The log of the mean absolute error, given the inputs and then the location m.
 
-    The problem's target is the errors. To the `first` term, splines and then boosted trees each add
-    a correction, if that predicts held-out errors better. None stands for a constant.
+    The problem's target is the errors. To the `first` term, each factor, then splines and then
+    boosted trees add a correction, if that predicts held-out errors better.
     """
-    terms, d = [first] if first else [], problem.z.shape[1]
-    errors, problem = np.abs(problem.y), replace(problem, z=np.column_stack([problem.z, m]))
+    terms, d = [first], problem.z.shape[1]
+    errors, problem = (
+        np.abs(problem.y),
+        replace(problem, inputs=problem.inputs.with_center(m, None, None)),
+    )
     rows, is_plotted = Rows(problem.w, problem.groups), d <= FEW_INPUTS
 
     def remaining() -> RegressionProblem:
@@ -54,6 +58,11 @@ def fit_log_scale(
         size = size / (np.average(size, weights=problem.w) + TINY) + _MIN_RELATIVE_ERROR
         return replace(problem, y=np.minimum(size, np.quantile(size, _MAX_ERROR_LEVEL)))
 
+    for factor in range(problem.inputs.levels.codes.shape[1]):
+        sizes = remaining()
+        spreads = level_spreads(sizes, factor)
+        if problem.w @ _gains(sizes, spreads) > _MIN_GAIN:
+            terms.append(spreads)
     # Curves in few inputs, and in the location unless that is itself a curve in the only one.
     sizes, columns = remaining(), [*range(d if is_plotted else 0), *([d] if d > 1 else [])]
     splines = additive_log_scale(sizes, columns)
@@ -65,8 +74,6 @@ def fit_log_scale(
         gains = _gains(sizes, boosted)
         if problem.w @ gains > _MIN_GAIN and (not is_plotted or is_clear_gain(gains, rows)):
             terms.append(boosted)
-    if not terms:
-        return None
     functions, logs = zip(*terms, strict=True)
     return CrossFit(Sum(list(functions)), np.sum(logs, axis=0))
 

@@ -14,6 +14,7 @@ from ..learners import Sample
 from ..storage import stored
 from ._blend import FEW_INPUTS
 from ._center import Center, CenterLearner
+from ._extrapolation import Extrapolated
 from ._member import Member, prepare_trials
 from ._pool import pool_residuals
 from ._recalibration import Recalibrated, calibrating_power
@@ -58,8 +59,8 @@ class StackLearner:
     members: Sequence[Member]
     center: CenterLearner = field(default_factory=CenterLearner)
 
-    def fit(self, sample: Sample, rng: np.random.Generator) -> Stack:
-        center, sample, error_ratio = self.center.fit(sample, rng)
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
+        center, horizon, sample, error_ratio = self.center.fit(sample, rng)
         members = [member for member in self.members if member.takes_part(sample)]
         if not members:
             raise ValueError("None of `members` takes part for this response and these inputs.")
@@ -96,7 +97,8 @@ class StackLearner:
         models = run(lambda k: trials[k].final_model(), chosen, "Fitting members")
         if not any("embedding" in members[k].inputs for k in chosen):
             center = replace(center, metric=None)
-        return Stack(center, *pool_residuals(models, weights[chosen], sample), power, report)
+        stack = Stack(center, *pool_residuals(models, weights[chosen], sample), power, report)
+        return Extrapolated(stack, horizon)
 
 
 def _held_out_splits(sample: Sample, rng: np.random.Generator) -> list[Split]:

@@ -92,7 +92,7 @@ def choose_working_scale(
     t, w = sample.t[rows], problem.w[rows]
     folds = sample.rows.take(rows).cross_fitting_folds(_PILOT_FOLDS, rng)
     pilot = replace(
-        problem, z=problem.z[rows], y=normal_scores(problem.y[rows], w), w=w, folds=folds
+        problem, inputs=problem.inputs[rows], y=normal_scores(problem.y[rows], w), w=w, folds=folds
     )
     _, index = blend([boost(pilot, **_PILOT_BOOSTING), additive(pilot)], pilot)
     # On every scale, the location is taken to be some piecewise-linear curve in that index.

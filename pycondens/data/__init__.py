@@ -2,6 +2,7 @@
 
 from ._column import Column, decode_column
 from ._covariates import CodingOptions, Covariates, fit_covariates
+from ._factor import UNKNOWN, Levels
 from ._frames import as_frame, response_frame, with_columns_of
 from ._inputs import Inputs, Part
 from ._missing import POOL_CONSTANTS, draw_donors, hot_deck
@@ -14,10 +15,12 @@ from ._training import TrainingTable, TypedColumns
 
 __all__ = [
     "POOL_CONSTANTS",
+    "UNKNOWN",
     "CodingOptions",
     "Column",
     "Covariates",
     "Inputs",
+    "Levels",
     "Observed",
     "Part",
     "Ranks",

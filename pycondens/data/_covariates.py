@@ -1,24 +1,33 @@
 """Coding a table of covariates as numbers, and replaying that coding on new rows."""
 
+import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..storage import stored
+from ._calendar import visible_cycles
 from ._column import Column
-from ._feature import Feature, FittedFeature, encode_factor
+from ._factor import Factor, Levels
+from ._feature import MIN_MISSING, Feature, FittedFeature, encode_factor
+from ._index import LinearIndex, fit_index
+from ._inputs import Inputs
 from ._missing import impute
-from ._ranks import normal_scores, robust_scale
+from ._ranks import normal_scores, tamed_response
+from ._rows import Rows
 from ._screen import distinct_columns, relevant_columns
+from ._structure import MIN_LEVELS, find_factors, with_serial_correlation, with_visible_groups
 from ._training import TrainingTable
 
 # Tuned by judgement.
-_MIN_MISSING = 20  # fewer missing values say too little about what being missing means
 _FLAG_STANDARD_ERRORS = 3  # the evidence that earns a column of flags
 _ENCODING_FOLDS = 10
-_MAX_COLUMNS = 20  # Tuned for speed.
+_WELL_OUTSIDE = 0.2  # as a share of a covariate's range
+
+_MAX_COLUMNS, _MAX_CENTERED_COLUMNS = 20, 96  # Tuned for speed: a wider table is screened.
 
 
 @dataclass(frozen=True)
@@ -27,67 +36,140 @@ class CodingOptions:
 
     Attributes
     ----------
-    flags_missing : give missing values a fixed code and a flag, in place of averaging over them.
-    max_columns : a wider table is screened, and keeps at most this many.
+    centered : the estimator has a centre. It gets a fixed code and a flag for missing values in
+        place of averaging over them, random effects, the cycles of dates, and more columns.
     as_given : keep every column, in order, because the user refers to them by position.
     """
 
-    flags_missing: bool = False
-    max_columns: int = _MAX_COLUMNS
+    centered: bool = False
     as_given: bool = False
 
 
-@stored("covariates")
+@stored("covariates", version=2)
 @dataclass(frozen=True)
 class Covariates:
-    """The training columns, the features made from them, and why any were left out."""
+    """The training columns, the features made from them, and why any were left out.
+
+    Attributes
+    ----------
+    indices : further covariates, after the features.
+    factors : the random effects.
+    dependence : what was found to tie rows together, in words.
+    """
 
     columns: list[Column]
     features: list[Feature]
     unused: dict[str, str]
+    indices: list[LinearIndex] = field(default_factory=list)
+    factors: list[Factor] = field(default_factory=list)
+    dependence: dict[str, str] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
-        """The name of each feature."""
-        return [
-            self.columns[feature.source].name + (" is missing" if feature.is_flag else "")
-            for feature in self.features
-        ]
+        """The name of each coded covariate."""
+        names = [self.columns[feature.source].name for feature in self.features]
+        for k, feature in enumerate(self.features):
+            names[k] += " is missing" if feature.is_flag else f" {feature.cycle or ''}".rstrip()
+        return names + ["linear index"] * len(self.indices)
 
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
+    def transform(self, frame: pd.DataFrame) -> Inputs:
         """Code a frame that has the training columns, in their order."""
-        sources = {feature.source for feature in self.features}
-        values = {j: self.columns[j].read(frame.iloc[:, j]) for j in sources}
-        z = np.empty((len(frame), len(self.features)))
+        read = [*self.features, *(each for index in self.indices for each in index.features)]
+        values = {j: self.columns[j].read(frame.iloc[:, j]) for j in {each.source for each in read}}
+        z = np.empty((len(frame), len(self.features) + len(self.indices)))
         for k, feature in enumerate(self.features):
             z[:, k] = feature.code(values[feature.source])
-        return z
+        for k, index in enumerate(self.indices, start=len(self.features)):
+            z[:, k] = index.code(values)
+        return self.with_levels(z, values)
+
+    def with_levels(self, z: np.ndarray, values: dict[int, np.ndarray]) -> Inputs:
+        """Coded covariates, and the levels that the same rows' `values` give."""
+        if not self.factors:
+            return Inputs.of(z)
+        encoded = {f.source: k for k, f in enumerate(self.features) if f.effects is not None}
+        sources = enumerate(factor.sources[0] for factor in self.factors)
+        encoders = {factor: encoded[source] for factor, source in sources if source in encoded}
+        codes = np.column_stack([factor.code(values) for factor in self.factors])
+        return Inputs.of(z, Levels(codes, encoders))
+
+    def warn_if_outside(self, inputs: Inputs) -> None:
+        """For an estimator that levels off beyond its data."""
+        for feature, z in zip(self.features, inputs.covariates.T, strict=True):
+            low, high = feature.limits
+            margin = _WELL_OUTSIDE * (high - low)
+            if count := np.count_nonzero((z < low - margin) | (z > high + margin)):
+                warnings.warn(
+                    f"Column {self.columns[feature.source].name!r} is well outside its training "
+                    f"range in {count:,} of {len(z):,} rows. This estimator follows no trend "
+                    "there, and does not widen its intervals; the default does both.",
+                    stacklevel=3,
+                )
+
+
+class CodedTable(NamedTuple):
+    """A coding, the finite training inputs, their `Sample.nominal` mask, and the rows' ties."""
+
+    covariates: Covariates
+    inputs: Inputs
+    nominal: np.ndarray
+    rows: Rows
 
 
 def fit_covariates(
     table: TrainingTable, options: CodingOptions, rng: np.random.Generator
+) -> CodedTable:
+    """Code the covariates and, for a centre, find what ties the rows together."""
+    finds_ties = options.centered and table.rows.groups is None and not table.rows.splits
+    table, named_groups = with_visible_groups(table) if options.centered else (table, [])
+    scores = np.column_stack([normal_scores(x, table.rows.weights) for x in table.y.values])
+    covariates, z, nominal = _fit_columns(table, scores, options, rng)
+    if not options.centered:
+        return CodedTable(covariates, Inputs.of(z), nominal, table.rows)
+    sources = list(dict.fromkeys(feature.source for feature in covariates.features))
+    factors, found = find_factors(table, sources, named_groups, finds_ties)
+    covariates, rows = replace(covariates, factors=factors), table.rows
+    inputs = covariates.with_levels(z, dict(enumerate(table.X.values)))
+    for y in map(tamed_response, table.y.values) if finds_ties else []:
+        rows, serial = with_serial_correlation(table, inputs, covariates.names, y, rng)
+        if rows is not table.rows:
+            found |= serial
+            break
+    covariates = replace(covariates, dependence=covariates.dependence | found)
+    return CodedTable(covariates, inputs, nominal, rows)
+
+
+def _fit_columns(
+    table: TrainingTable, scores: np.ndarray, options: CodingOptions, rng: np.random.Generator
 ) -> tuple[Covariates, np.ndarray, np.ndarray]:
-    """Return the coding, the finite training matrix, and the mask described in `Sample.nominal`."""
+    """The coding without its factors, the training matrix, and its `Sample.nominal` mask."""
     columns, weights = table.X.columns, table.rows.weights
-    scores = np.column_stack([normal_scores(x, weights) for x in table.y.values])
     fitted = list(_fit_features(table, scores, options, rng))
     features = [each.feature for each in fitted]
     z = np.array([each.values for each in fitted], dtype=float).reshape(-1, len(weights)).T
 
     kept, repeats = (list(range(len(fitted))), {}) if options.as_given else distinct_columns(z)
-    if len(kept) > options.max_columns and not options.as_given:
-        relevant = [
-            relevant_columns(z[:, kept], target, weights, options.max_columns, rng)
-            for target in scores.T
-        ]
-        kept = [kept[k] for k in np.unique(np.concatenate(relevant))]
-    z = z[:, kept]
+    used, limit = kept, _MAX_CENTERED_COLUMNS if options.centered else _MAX_COLUMNS
+    found: list[tuple[LinearIndex, np.ndarray]] = []
+    if len(kept) > limit and not options.as_given:
+        wide, read = z[:, kept], [features[k] for k in kept]
+        relevant = [relevant_columns(wide, target, weights, limit, rng) for target in scores.T]
+        chosen = np.unique(np.concatenate(relevant)).tolist()
+        for y in map(tamed_response, table.y.values) if options.centered else []:
+            found += filter(None, [fit_index(read, wide, chosen, y, table.rows, rng)])
+        kept = [kept[k] for k in chosen]
+    z = np.column_stack([z[:, kept], *(values for _, values in found)])
     if np.isnan(z).any():
-        z = np.nan_to_num(z) if options.flags_missing else impute(z, scores, weights, rng)
+        z = np.nan_to_num(z) if options.centered else impute(z, scores, weights, rng)
 
-    unused = _unused(columns, features, kept, repeats)
-    nominal = np.array([fitted[k].is_nominal for k in kept], dtype=bool)
-    return Covariates(columns, [features[k] for k in kept], unused), z, nominal
+    unused = _unused(columns, features, used if found else kept, repeats)
+    nominal = np.zeros(z.shape[1], dtype=bool)
+    nominal[: len(kept)] = [fitted[k].is_nominal for k in kept]
+    copies = (
+        {"repeated rows": f"{table.n_copies:,} copies count as weights"} if table.n_copies else {}
+    )
+    indices = [index for index, _ in found]
+    return Covariates(columns, [features[k] for k in kept], unused, indices, [], copies), z, nominal
 
 
 def _fit_features(
@@ -98,17 +180,21 @@ def _fit_features(
     folds = table.rows.cross_fitting_folds(_ENCODING_FOLDS, rng) if has_levels else []
     for j, (column, x) in enumerate(zip(table.X.columns, table.X.values, strict=True)):
         missing = np.isnan(x)
-        may_flag = missing.sum() >= _MIN_MISSING and not missing.all() and not options.as_given
-        fill = 0.0 if may_flag and options.flags_missing else np.nan
+        may_flag = missing.sum() >= MIN_MISSING and not missing.all() and not options.as_given
+        fill = 0.0 if may_flag and options.centered else np.nan
         if missing.all() or np.nanmin(x) == np.nanmax(x):
             if options.as_given:
                 raise ValueError(f"Column {column.name!r} is constant, so it fits no `structure`.")
         elif column.kind == "nominal":
+            # A random effect, rather than imputations, stands for an unknown level.
+            fill = 0.0 if options.centered and len(column.levels) >= MIN_LEVELS else fill
             yield encode_factor(j, x, len(column.levels), scores, table.rows.weights, folds, fill)
         else:
-            feature = Feature(j, *robust_scale(x[~missing]), fill=fill)
-            yield FittedFeature(feature, feature.code(x))
-        if may_flag and (options.flags_missing or _is_informative(missing, scores)):
+            has_cycles = options.centered and column.kind == "time"
+            for cycle in [None, *(visible_cycles(x[~missing]) if has_cycles else [])]:
+                feature = Feature.of_numbers(j, x[~missing], fill, cycle)
+                yield FittedFeature(feature, feature.code(x))
+        if may_flag and (options.centered or _is_informative(missing, scores)):
             yield FittedFeature(Feature(j, is_flag=True), missing)
 
 
@@ -130,7 +216,7 @@ def _unused(
     reasons |= {
         features[j].source: f"repeats {columns[features[k].source].name}"
         for j, k in repeats.items()
-        if not features[j].is_flag
+        if not features[j].is_flag and not features[j].cycle
     }
     used = {features[k].source for k in kept}
     return {columns[j].name: reason for j, reason in reasons.items() if j not in used}

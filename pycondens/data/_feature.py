@@ -1,16 +1,18 @@
 """One column of the numeric matrix, and how a factor becomes one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from .._numerics import TINY
 from ..storage import stored
+from ._calendar import CYCLES
 from ._ranks import robust_scale
 from ._rows import Split
 
 MAX_CODE = 1e12  # Derived: the cube of a code still fits in single precision.
+MIN_MISSING = 20  # Tuned by judgement: fewer say too little about what being missing means.
 
 # Tuned by judgement: a factor this small, or with this many rows a level, cannot overfit by the
 # order of its levels, so it needs no cross-fitting.
@@ -23,7 +25,7 @@ _EFFECT_DIGITS = 9
 _MIN_VARIANCE = 1e-12
 
 
-@stored("feature", version=2, max_code=MAX_CODE)
+@stored("feature", version=3, max_code=MAX_CODE)
 @dataclass(frozen=True)
 class Feature:
     """How one column of the numeric matrix is made from a column of the table.
@@ -35,6 +37,8 @@ class Feature:
     effects : for a factor, the number that stands for each level.
     fill : the number that stands for a missing value, or NaN if predictions must average over it.
     is_flag : whether the feature only tells if the value is missing.
+    cycle : for a time, the cycle of the calendar whose phase stands in for it.
+    limits : the least and the greatest code of a number in training.
     """
 
     source: int
@@ -43,11 +47,23 @@ class Feature:
     effects: np.ndarray | None = None
     fill: float = np.nan
     is_flag: bool = False
+    cycle: str | None = None
+    limits: tuple[float, float] = (-np.inf, np.inf)
+
+    @classmethod
+    def of_numbers(cls, source: int, x: np.ndarray, fill: float, cycle: str | None) -> "Feature":
+        """Standardise values, or their phases in a `cycle`. None of them is missing."""
+        x = CYCLES[cycle].phase(x) if cycle else x
+        feature = cls(source, *robust_scale(x), fill=fill, cycle=cycle)
+        low, high = feature.standardise(np.array([x.min(), x.max()])).tolist()
+        return replace(feature, limits=(low, high))
 
     def code(self, values: np.ndarray) -> np.ndarray:
         missing = np.isnan(values)
         if self.is_flag:
             return missing.astype(float)
+        if self.cycle:
+            values = CYCLES[self.cycle].phase(values)
         if self.effects is not None:
             values = self.effects[np.where(missing, 0, values).astype(int)]
         return np.where(missing, self.fill, self.standardise(values))

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from ._factor import Levels
 from ._feature import MAX_CODE
 
 Part: TypeAlias = Literal["covariates", "previous", "location", "scale", "embedding"]
@@ -23,6 +24,8 @@ class Inputs:
     location : (n, 1) the centre m(z), once one is fitted.
     log_scale : (n, 1) the log of the `scale` s(z) of the centre's errors, if that varies.
     embedding : (n, k) coordinates in which rows are near if the centre finds them alike.
+    levels : the rows' levels of each random effect. They go with the covariates, and are no part of
+        the `matrix`.
     """
 
     covariates: np.ndarray
@@ -30,12 +33,20 @@ class Inputs:
     location: np.ndarray
     log_scale: np.ndarray
     embedding: np.ndarray
+    levels: Levels
 
     @classmethod
-    def of(cls, covariates: np.ndarray) -> "Inputs":
+    def of(cls, covariates: np.ndarray, levels: Levels | None = None) -> "Inputs":
         """Covariates alone."""
         absent = np.empty((len(covariates), 0))
-        return cls(covariates, absent, absent, absent, absent)
+        return cls(
+            covariates, absent, absent, absent, absent, levels or Levels.none(len(covariates))
+        )
+
+    @classmethod
+    def _from_parts(cls, parts: list[np.ndarray], levels: Levels) -> "Inputs":
+        covariates, previous, location, log_scale, embedding = parts
+        return cls(covariates, previous, location, log_scale, embedding, levels)
 
     @property
     def _parts(self) -> dict[Part, np.ndarray]:
@@ -85,17 +96,19 @@ class Inputs:
         covariates = self.covariates[rows]
         absent = np.empty((len(covariates), 0))
         others = self.previous, self.location, self.log_scale, self.embedding
-        return Inputs(covariates, *(part[rows] if part.shape[1] else absent for part in others))
+        parts = (part[rows] if part.shape[1] else absent for part in others)
+        return Inputs._from_parts([covariates, *parts], self.levels.take(rows))
 
     def only(self, parts: Collection[Part]) -> "Inputs":
         """The same rows with the other parts absent."""
-        return Inputs(
-            *(part if name in parts else part[:, :0] for name, part in self._parts.items())
+        kept = [part if name in parts else part[:, :0] for name, part in self._parts.items()]
+        return Inputs._from_parts(
+            kept, self.levels if "covariates" in parts else Levels.none(len(self))
         )
 
     def with_matrix(self, matrix: np.ndarray) -> "Inputs":
         """Other values for the columns of `matrix`, in the same roles."""
-        return Inputs(*np.hsplit(matrix, np.cumsum(self._widths)[:-1]))
+        return Inputs._from_parts(np.hsplit(matrix, np.cumsum(self._widths)[:-1]), self.levels)
 
     def with_previous(self, values: np.ndarray) -> "Inputs":
         """Add one more response, of shape (n,), for the next link of a chain."""
@@ -113,4 +126,5 @@ class Inputs:
             location[:, None],
             given.log_scale if log_scale is None else log_scale[:, None],
             given.embedding if embedding is None else embedding,
+            self.levels,
         )

@@ -11,6 +11,8 @@ _NORMAL_IQR = 1.349  # Derived: the interquartile range of the standard normal l
 _EDGE = 1e-9  # Tuned: ranks stay this far inside (0, 1), so normal scores stay within ±6.
 _KNOT_LEVELS = ndtr(np.linspace(-4, 4, 257))  # Tuned for size: where a cdf is tabulated.
 
+REACH = 10.0  # Tuned by judgement: in robust standard deviations, for `tamed`.
+
 
 def robust_scale(x: np.ndarray) -> tuple[float, float]:
     """The median, and a positive scale that is the standard deviation of normal data."""
@@ -64,3 +66,13 @@ class Ranks:
         for j, (knots, levels) in enumerate(zip(self.knots, self.levels, strict=True)):
             out[:, j] = np.interp(z[:, j], knots, levels)
         return out
+
+
+def tamed(z: np.ndarray) -> np.ndarray:
+    """Standardised values, of which no one can rule a linear fit; missing ones become 0."""
+    return np.nan_to_num(z).clip(-REACH, REACH)
+
+
+def tamed_response(x: np.ndarray) -> np.ndarray:
+    location, scale = robust_scale(x)
+    return tamed((x - location) / scale)

@@ -20,11 +20,13 @@ class Rows:
     weights : (n,) positive case weights.
     groups : (n,) codes of the groups to keep whole, or None.
     splits : the (train, test) rows of the user's splitter, or None.
+    is_series : whether the rows may be a time series, whose time is a covariate.
     """
 
     weights: np.ndarray
     groups: np.ndarray | None = None
     splits: list[Split] | None = None
+    is_series: bool = False
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -41,7 +43,8 @@ class Rows:
             moved = [(position[train], position[test]) for train, test in self.splits]
             kept = [(train[train >= 0], test[test >= 0]) for train, test in moved]
             splits = [split for split in kept if min(map(len, split)) >= 2] or None
-        return Rows(self.weights[rows], None if self.groups is None else self.groups[rows], splits)
+        groups = None if self.groups is None else self.groups[rows]
+        return Rows(self.weights[rows], groups, splits, self.is_series)
 
     def independent_terms(self, losses: np.ndarray) -> np.ndarray:
         """Weight (n, k) losses and add them up by group, so that a test may take rows as iid."""

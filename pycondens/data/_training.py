@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import MIN_ROWS, check_weights
+from ._clusters import is_unrounded
 from ._column import Column
 from ._frames import as_series
 from ._rows import Rows
@@ -19,7 +20,7 @@ _MIN_EFFECTIVE_ROWS = 3  # Derived: the fewest that leave a variance after one r
 _MAX_DISTINCT_SHARE = 0.75  # of all rows
 _MIN_PATTERNS = 20  # distinct rows of covariates, which must also be
 _MIN_PATTERN_SHARE = 0.9  # this share of the distinct rows,
-_MAX_ROWS_PER_PATTERN = 10  # and have no more rows each than this
+_MAX_ROWS_PER_PATTERN = 10  # and have no more rows each than this, unless they are unrounded
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,14 @@ class TrainingTable:
     X, y : the columns of scikit-learn's two arguments. A joint fit has none in `y`.
     rows : their weights, groups and splits.
     n_dropped : the number of rows that were left out for a missing response.
+    n_copies : the number of repeated rows that were folded into weights.
     """
 
     X: TypedColumns
     y: TypedColumns
     rows: Rows
     n_dropped: int
+    n_copies: int = 0
 
     @classmethod
     def prepare(
@@ -95,13 +98,16 @@ class TrainingTable:
         patterns = _row_hashes(self.X.values)
         labels = [] if rows.groups is None else [rows.groups]
         codes, distinct = pd.factorize(_row_hashes([patterns, *self.y.values, *labels]))
-        needed = max(_MIN_PATTERNS, _MIN_PATTERN_SHARE * len(distinct), n / _MAX_ROWS_PER_PATTERN)
+        needed = max(_MIN_PATTERNS, _MIN_PATTERN_SHARE * len(distinct))
         if len(distinct) > _MAX_DISTINCT_SHARE * n or len(pd.unique(patterns)) < needed:
+            return self
+        if n > _MAX_ROWS_PER_PATTERN * len(distinct) and not any(map(is_unrounded, self.X.values)):
             return self
         first = np.unique(codes, return_index=True)[1]
         weights = np.bincount(codes, rows.weights)
         merged = Rows(weights / weights.mean(), rows.take(first).groups)
-        return TrainingTable(self.X.take(first), self.y.take(first), merged, self.n_dropped)
+        X, y = self.X.take(first), self.y.take(first)
+        return TrainingTable(X, y, merged, self.n_dropped, n - len(first))
 
 
 def _rows(kept: np.ndarray, weights: np.ndarray, groups: Any, cv: Any) -> Rows:

@@ -47,6 +47,8 @@ class Source(Protocol):
 
     def is_costly(self, inputs: Inputs) -> np.ndarray: ...
 
+    def is_beyond(self, inputs: Inputs) -> np.ndarray: ...
+
     def law(self, inputs: Inputs) -> Law: ...
 
 
@@ -265,7 +267,10 @@ class Distribution(Prediction):
     def _blocks(self) -> list[np.ndarray]:
         costly = self._source.is_costly(self._inputs)
         kinds = (~costly, BLOCK_ROWS), (costly, max(1, BLOCK_ROWS // N_IMPUTATIONS))
-        groups = [(np.flatnonzero(mask), size) for mask, size in kinds]
+        beyond = self._source.is_beyond(self._inputs)
+        groups = [
+            (np.flatnonzero(m & part), size) for m, size in kinds for part in (~beyond, beyond)
+        ]
         return [rows[part] for rows, size in groups for part in row_blocks(len(rows), size)]
 
     def _fill(self, out: np.ndarray, ask: Question) -> None:

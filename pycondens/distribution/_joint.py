@@ -59,6 +59,9 @@ class _LastMarginal:
     def is_costly(self, inputs: Inputs) -> np.ndarray:
         return np.ones(len(inputs), dtype=bool)
 
+    def is_beyond(self, inputs: Inputs) -> np.ndarray:
+        return self.links[-1].is_beyond(inputs)
+
     def law(self, inputs: Inputs) -> Law:
         *earlier, last = self.links
         p = qmc.Sobol(len(earlier), scramble=False).random(_N_PATHS) + 0.5 / _N_PATHS

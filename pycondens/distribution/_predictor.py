@@ -54,6 +54,12 @@ class Predictor:
         """Which rows need a mixture of many laws; they must be passed to `law` on their own."""
         return np.isnan(inputs.covariates).any(axis=1)
 
+    def is_beyond(self, inputs: Inputs) -> np.ndarray:
+        """Which rows the model extrapolates to; the others are quicker without them."""
+        if hasattr(self.model, "is_beyond"):
+            return self.model.is_beyond(inputs)
+        return np.zeros(len(inputs), dtype=bool)
+
     def law(self, inputs: Inputs) -> Law:
         is_complete = not np.isnan(inputs.covariates).any()
         law = self.model.law(inputs) if is_complete else self._imputed(inputs)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sklearn.linear_model import LinearRegression
+
 from ..compose import (
     CenterLearner,
     Member,
@@ -18,8 +20,10 @@ from ..storage import stored
 from ._conditional import ConditionalEstimator
 from ._vines import VineForestRegressor
 
+_CODING = CodingOptions(centered=True)
+
 # Tuned for speed.
-_CODING = CodingOptions(flags_missing=True, max_columns=96)
+_MAX_INNER_INPUTS = 22
 _DEFAULT_VINES = 10
 
 _CENTER_INPUTS = 2  # the location and the scale
@@ -34,10 +38,12 @@ class StackedEstimator(ConditionalEstimator):
         raise NotImplementedError
 
     def _learner(self, n_covariates: int, n_responses: int) -> Learner:
-        is_regressor = hasattr(self.center, "fit") and hasattr(self.center, "predict")
-        if self.center is not None and not is_regressor:
-            raise ValueError(f"`center` must be a scikit-learn regressor, not {self.center!r}.")
-        return StackLearner(self._members(n_covariates, n_responses), CenterLearner(self.center))
+        center = LinearRegression() if self.center == "linear" else self.center
+        if center is not None and not (hasattr(center, "fit") and hasattr(center, "predict")):
+            raise ValueError(
+                f'`center` must be a scikit-learn regressor or "linear", not {center!r}.'
+            )
+        return StackLearner(self._members(n_covariates, n_responses), CenterLearner(center))
 
     def _coding(self) -> CodingOptions:
         return _CODING
@@ -57,11 +63,12 @@ class CenteredRegressor(StackedEstimator):
         The model of the residual. By default a `VineForestRegressor` of 10 local vines. Its
         `n_jobs` and `random_state` are used if this estimator has none. Its `bounds`, `atoms`,
         `discrete`, `cv` and `quantiles` must be left unset: give them to this estimator.
-    center : scikit-learn regressor, optional
+    center : "linear" or scikit-learn regressor, optional
         Learns m(z) from coded, standardised covariates. By default the Gaussian process of
-        `ProcessRegressor`, blended with boosted trees, an additive model and, above 4,000 rows,
-        local experts.
-        A fit with a regressor of your own can be pickled, but not saved as a model file.
+        `ProcessRegressor`, blended with boosted trees, linear and additive models and, above
+        4,000 rows, local experts.
+        Its trend is followed beyond the data. "linear" is least squares. A fit can be saved with
+        that or one of scikit-learn's linear models; with any other regressor, only pickled.
     mean, quantiles, bounds, atoms, discrete, cv, n_jobs, random_state
         See `ConditionalEstimator`.
 
@@ -100,10 +107,7 @@ class CenteredRegressor(StackedEstimator):
                 f"`estimator` must be one of this package's regressors, not {inner!r}."
             )
         learner = inner.as_learner(n_covariates + _CENTER_INPUTS, n_responses)
-        return members_around(type(inner).__name__, learner)
-
-    def _coding(self) -> CodingOptions:
-        return CodingOptions(flags_missing=True)
+        return members_around(type(inner).__name__, learner, max_inputs=_MAX_INNER_INPUTS)
 
     def _setting(self, name: str) -> Any:
         own = super()._setting(name)
@@ -166,7 +170,7 @@ class CellForestRegressor(StackedEstimator):
 
     Parameters
     ----------
-    center : scikit-learn regressor, optional
+    center : "linear" or scikit-learn regressor, optional
         See `CenteredRegressor`.
     mean, quantiles, bounds, atoms, discrete, cv, n_jobs, random_state
         See `ConditionalEstimator`.
@@ -216,7 +220,7 @@ class AutoRegressor(StackedEstimator):
     members : list of compose.Member, optional
         By default ``compose.default_members()``, to which you can add a learner of your own; see
         docs/architecture.md.
-    center : scikit-learn regressor, optional
+    center : "linear" or scikit-learn regressor, optional
         See `CenteredRegressor`.
     mean, quantiles, bounds, atoms, discrete, cv, n_jobs, random_state
         See `ConditionalEstimator`.

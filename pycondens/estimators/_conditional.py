@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import check_probabilities, generator
 from .._work import workers
 from ..compose import chain_samples, fit_chain
-from ..data import CodingOptions, Covariates, Inputs, fit_covariates, response_frame
+from ..data import CodingOptions, Covariates, fit_covariates, response_frame
 from ..distribution import Distribution, JointDistribution, Predictor, details_of, infer_response
 from ..learners import Learner
 from ._base import Estimator, matching_frame
@@ -107,7 +107,7 @@ class ConditionalEstimator(RegressorMixin, Estimator):
 
         Values are numbers or text, or a table as a dict of equally long lists.
         """
-        return details_of(self._model, self.covariates_.names)
+        return details_of(self._model, self.covariates_.names) | self.covariates_.dependence
 
     @property
     def _model(self) -> Any:
@@ -139,15 +139,18 @@ class ConditionalEstimator(RegressorMixin, Estimator):
             for j, column in enumerate(table.y.columns)
         ]
         with workers(self._setting("n_jobs")):
-            self.covariates_, z, nominal = fit_covariates(table, self._coding(), rng)
-            samples = chain_samples(z, nominal, responses, table.y.values, table.rows, rng)
-            self.predictors_ = fit_chain(self._with_units(learner, z), samples, responses, rng)
+            self.covariates_, inputs, nominal, rows = fit_covariates(table, self._coding(), rng)
+            samples = chain_samples(inputs, nominal, responses, table.y.values, rows, rng)
+            learner = self._with_units(learner, inputs.covariates)
+            self.predictors_ = fit_chain(learner, samples, responses, rng)
         return self
 
     def predict_distribution(self, X: Any) -> Any:
         """Return a `Distribution` for the rows of `X`; a `JointDistribution` if `y` had several."""
         check_is_fitted(self)
-        inputs = Inputs.of(self.covariates_.transform(matching_frame(self, X)))
+        inputs = self.covariates_.transform(matching_frame(self, X))
+        if not self._coding().centered:
+            self.covariates_.warn_if_outside(inputs)
         if len(self.predictors_) > 1:
             return JointDistribution(self.predictors_, inputs, self._setting("n_jobs"))
         return Distribution(self.predictors_[0], inputs, self._setting("n_jobs"))

@@ -24,6 +24,7 @@ _TOKEN = re.compile(
     r"|(?<![\w.])(?P<word>[^\W\d][\w.]*)(?=(?P<called>\s*(?:\(|=(?!=)))?)"
     r"|(?P<power>\^)|\n"
 )
+_BAR = re.compile(r"\((?P<left>[^()|]*)(?P<bar>\|+)(?P<right>[^()]*)\)")
 _ALIAS = re.compile(r"\b_column(\d+)_")
 
 
@@ -38,6 +39,7 @@ def parse(
     left, tilde, right = _TOKEN.sub(lambda m: _disguise(m, spellings), formula).partition("~")
     if not (left.strip() and tilde and right.strip()):
         raise ValueError(f'A formula has the form "response ~ covariates", unlike {formula!r}.')
+    right = _BAR.sub(lambda term: _random_intercept(term, columns), right)
     try:
         responses = [_term(node, columns, caller) for node in _summands(_expression(left))]
         taken = {*reserved, *(name for term in responses for name in term.variables)}
@@ -66,6 +68,23 @@ def _disguise(token: re.Match, aliases: dict[str, str]) -> str:
                 return ".".join([alias, *parts[end:]])
         return token["word"]
     return token["text"] or ("**" if token["power"] else " ")
+
+
+def _random_intercept(term: re.Match, columns: list[str]) -> str:
+    """Rewrite ``(1 | id)``. The same brackets within a call, as in ``I((a | b))``, are Python's."""
+    before = term.string[: term.start()]
+    if before.count("(") > before.count(")") or before.rstrip()[-1:].isalnum():
+        return term[0]
+    name = term["right"].strip()
+    if term["left"].strip() != "1" or term["bar"] != "|" or not re.fullmatch(r"[\w.]+", name):
+        written = _ALIAS.sub(lambda m: _quoted(columns[int(m[1])]), term[0].strip())
+        raise ValueError(
+            f"The term {written} is not supported. Write `(1 | id)` for each factor: its "
+            "interactions with other covariates are found without being asked for."
+        )
+    if not _ALIAS.fullmatch(name):
+        raise no_such_column(name, columns)
+    return f" factor({name})"
 
 
 def _expression(code: str) -> ast.expr:

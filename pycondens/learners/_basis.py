@@ -49,10 +49,14 @@ class Basis:
         )
 
     @classmethod
-    def unbounded(cls, z: np.ndarray, nominal: np.ndarray) -> "Basis":
-        """For one that can: only heavy tails are squashed, so that a trend stays straight."""
-        infinite, squashed = np.full(z.shape[1], np.inf), np.abs(z).max(axis=0) > _HEAVY_TAIL
-        limits = -infinite, infinite
+    def unbounded(cls, z: np.ndarray, nominal: np.ndarray, ignored: list[int]) -> "Basis":
+        """For one that can: only heavy tails are squashed, so that a trend stays straight.
+
+        The `ignored` inputs become zero, but keep any indicators.
+        """
+        reach, squashed = np.full(z.shape[1], np.inf), np.abs(z).max(axis=0) > _HEAVY_TAIL
+        reach[ignored] = 0
+        limits = -reach, reach
         return cls._fit(thin(z, _MAX_ROWS), limits, squashed, nominal, _MAX_KERNEL_INDICATORS, 0)
 
     @classmethod
@@ -77,7 +81,7 @@ class Basis:
         unscaled = cls(*limits, squashed, *pairs, mean=np.zeros(1), scale=np.ones(1))
         raw = unscaled.expand(z)
         scale = np.r_[
-            np.where(np.ptp(z, axis=0) > 0, raw.std(axis=0)[: z.shape[1]], 1.0),
+            np.where(np.ptp(raw, axis=0) > 0, raw.std(axis=0), 1.0)[: z.shape[1]],
             np.ones(len(indicated)),
             np.full(len(hinged), _HINGE_SCALE),
         ]

@@ -6,11 +6,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..data import Split
+from ..data import Inputs, Split
 
 
 class RegressionFunction(Protocol):
-    def predict(self, z: np.ndarray) -> np.ndarray: ...
+    def predict(self, inputs: Inputs) -> np.ndarray: ...
 
 
 class CrossFit(NamedTuple):
@@ -22,19 +22,23 @@ class CrossFit(NamedTuple):
 
 @dataclass(frozen=True)
 class RegressionProblem:
-    """Inputs z, a standardised target y, weights w of mean 1, and folds that test each row once.
+    """Inputs, a standardised target y, weights w of mean 1, and folds that test each row once.
 
     `nominal` marks the columns of z that hold one fixed number per level of a factor. `groups`
     labels rows that depend on one another, which the folds keep together; None if there are none.
     """
 
-    z: np.ndarray
+    inputs: Inputs
     y: np.ndarray
     w: np.ndarray
     nominal: np.ndarray
     folds: list[Split]
     seed: int
     groups: np.ndarray | None = None
+
+    @property
+    def z(self) -> np.ndarray:
+        return self.inputs.matrix
 
     def __len__(self) -> int:
         return len(self.y)
@@ -43,5 +47,5 @@ class RegressionProblem:
         """Predict each fold's test rows by that fold's function."""
         predictions = np.empty(len(self))
         for function, (_, test) in zip(functions, self.folds, strict=True):
-            predictions[test] = function.predict(self.z[test])
+            predictions[test] = function.predict(self.inputs[test])
         return predictions

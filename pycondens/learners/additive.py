@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from sklearn.linear_model import RidgeCV
 
 from .._numerics import thin
+from .._ridge import ridge
+from ..data import Inputs
 from ..storage import stored
 from ._basis import Basis
 from ._regression import CrossFit, RegressionProblem
@@ -15,7 +16,6 @@ Layers: TypeAlias = list[tuple[np.ndarray, np.ndarray]]
 
 # Tuned on the benchmark tables.
 _HINGES = (2, 8)  # the least and the most for each input; between them, the fourth root of n
-_PENALTIES = np.geomspace(1e-3, 1e4, 15)
 _MAX_RIDGE_ROWS = 20_000  # Tuned for speed.
 
 
@@ -27,10 +27,10 @@ class Networks:
     basis: Basis
     networks: list[Layers]
 
-    def predict(self, z: np.ndarray) -> np.ndarray:
-        inputs, total = self.basis.expand(z), np.zeros(len(z))
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        expanded, total = self.basis.expand(inputs.matrix), np.zeros(len(inputs))
         for *hidden, (last, bias) in self.networks:
-            units = inputs
+            units = expanded
             for weights, biases in hidden:
                 units = np.maximum(units @ weights + biases, 0)
             total += (units @ last + bias).ravel()
@@ -44,7 +44,7 @@ def additive(problem: RegressionProblem) -> CrossFit:
     networks = []
     for rows, _ in problem.folds:
         train = thin(rows, _MAX_RIDGE_ROWS)
-        ridge = RidgeCV(_PENALTIES).fit(basis.expand(z[train]), y[train], sample_weight=w[train])
-        networks.append([(ridge.coef_, np.array([ridge.intercept_]))])
+        slopes, intercept = ridge(basis.expand(z[train]), y[train], w[train])
+        networks.append([(slopes, np.array([intercept]))])
     folds = [Networks(basis, [layers]) for layers in networks]
     return CrossFit(Networks(basis, networks), problem.out_of_fold(folds))

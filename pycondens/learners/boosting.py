@@ -8,6 +8,7 @@ import numpy as np
 
 from .._compiled import compiled, dense
 from .._work import row_blocks, run
+from ..data import Inputs
 from ..storage import stored
 from ._regression import CrossFit, RegressionProblem
 from ._trees import Trees, round_down
@@ -54,7 +55,8 @@ class Boosted:
     trees: Trees
     values: np.ndarray
 
-    def predict(self, z: np.ndarray) -> np.ndarray:
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        z = inputs.matrix
         blocks = (self.trees.leaves(z[rows]) for rows in row_blocks(len(z), _BLOCK_ROWS))
         return np.concatenate([_total(self.values, dense(leaves, np.uint32)) for leaves in blocks])
 

@@ -4,13 +4,24 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn import linear_model
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from .._work import run
-from ..data import Split
+from ..data import Inputs, Split
 from ..storage import stored
 from ._regression import CrossFit, RegressionProblem
+from .linear import Linear, averaged
+
+# Each of these predicts by its coefficients alone, which a model file can hold.
+_LINEAR_MODELS = tuple(
+    getattr(linear_model, name)
+    for name in (
+        *("LinearRegression", "Ridge", "RidgeCV", "Lasso", "LassoCV", "ElasticNet"),
+        *("ElasticNetCV", "BayesianRidge", "HuberRegressor"),
+    )
+)
 
 
 @stored("users-regressors")
@@ -20,8 +31,8 @@ class Regressors:
 
     models: list[Any]
 
-    def predict(self, z: np.ndarray) -> np.ndarray:
-        return np.mean([np.ravel(model.predict(z)) for model in self.models], axis=0)
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        return np.mean([np.ravel(model.predict(inputs.matrix)) for model in self.models], axis=0)
 
 
 def cross_fit_regressor(problem: RegressionProblem, regressor: Any) -> CrossFit:
@@ -36,5 +47,7 @@ def cross_fit_regressor(problem: RegressionProblem, regressor: Any) -> CrossFit:
         return clone(regressor).fit(problem.z[train], problem.y[train], **weights)
 
     models = run(fit, problem.folds, "Fitting the centre")
+    if type(regressor) in _LINEAR_MODELS:
+        return averaged(problem, [Linear(each.coef_, each.intercept_) for each in models])
     out_of_fold = problem.out_of_fold([Regressors([model]) for model in models])
     return CrossFit(Regressors(models), out_of_fold)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from .._numerics import TINY, thin, thinning
-from ..data import Rows, robust_scale
+from ..data import Inputs, Rows, robust_scale
 from ..storage import stored
 from ._axis import SCALE_ROWS, CovariateAxis, place
 from ._regression import CrossFit, RegressionProblem
@@ -85,8 +85,8 @@ class AdditiveCurves:
     def _curves(self) -> list["_Curve"]:
         return _split_curves(self.knots, self.values)
 
-    def predict(self, z: np.ndarray) -> np.ndarray:
-        total = np.zeros(len(z))
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        z, total = inputs.matrix, np.zeros(len(inputs))
         for column, knots, curve in zip(self.columns, self.knots, self._curves, strict=True):
             total += curve.at(*_locate(knots, z[:, column]))
         return total

@@ -130,3 +130,26 @@ def _as_one_draw(old: Record) -> Record:
         "coefficients": old.fields["coefficients"][None],
     }
     return Record("process", 2, fields)
+
+
+# From format version 4 to 5. Older fits have no random effects, and do not extrapolate.
+
+_rename("covariates", 1)  # it gained `indices`, `factors` and `dependence`, empty by default
+_rename("feature", 2)  # it gained `cycle` and `limits`, which by default have no effect
+
+
+@upgrade("process-kernel", 1)
+def _without_level_effects(old: Record) -> Record:
+    return Record(old.type, 2, old.fields | {"level_effects": np.empty((0, 3))})
+
+
+@upgrade("process-scale", 1)
+def _without_level_rows(old: Record) -> Record:
+    return Record(old.type, 2, old.fields | {"level_rows": [], "level_variances": np.empty(0)})
+
+
+@upgrade("process", 2)
+@upgrade("process-experts", 1)
+def _without_levels(old: Record) -> Record:
+    levels = np.empty((len(old.fields["points"]), 0), dtype=int)
+    return Record(old.type, old.version + 1, old.fields | {"levels": levels})

@@ -10,7 +10,7 @@ from scipy.stats import multivariate_normal, norm
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 import pycondens as pc
-from pycondens.data import Rows
+from pycondens.data import Inputs, Levels, Rows
 from pycondens.learners import RegressionProblem, shash
 from pycondens.learners.process import _experts, _fit
 from pycondens.learners.process._features import FeatureMap
@@ -25,14 +25,15 @@ from pycondens.learners.process._solve import (
 )
 
 
-def problem(n=40, p=3, seed=0):
+def problem(n=40, p=3, seed=0, n_factors=0):
     """Training rows, the posterior, and hyperparameters somewhere near its prior mean."""
     r = np.random.default_rng(seed)
     z = r.normal(size=(n, p))
     y = np.sin(z[:, 0]) + z[:, -1] + 0.3 * r.normal(size=n)
-    features = FeatureMap.fit(z, np.zeros(p, dtype=bool)).expand(z)
+    inputs = Inputs.of(z, Levels(r.integers(5, size=(n, n_factors)), {}))
+    features = FeatureMap.fit(inputs, np.zeros(p, dtype=bool)).expand(inputs)
     terms = NoiseDesign.fit(z[:, -1]).terms(features.plain, z[:, -1])
-    posterior = Posterior(np.linspace(1, 1.5, p), rough=True)
+    posterior = Posterior(np.linspace(1, 1.5, p), n_factors, rough=True)
     theta = posterior.prior_mean + 0.3 * posterior.prior_sd * r.normal(size=posterior.prior_sd.size)
     return TrainingRows(features, terms, y, r.uniform(0.5, 2, n)), posterior, theta
 
@@ -47,9 +48,9 @@ def turning_points(curve):
     return int((signs[1:] != signs[:-1]).sum())
 
 
-@pytest.mark.parametrize("p", [1, 2, 6])
-def test_gradient_matches_finite_differences(p):
-    rows, posterior, theta = problem(p=p, seed=p)
+@pytest.mark.parametrize(("p", "n_factors"), [(1, 0), (2, 1), (6, 3)])
+def test_gradient_matches_finite_differences(p, n_factors):
+    rows, posterior, theta = problem(p=p, seed=p, n_factors=n_factors)
     expected = central_differences(lambda at: posterior.likelihood(at, rows)[0], theta)
     assert posterior.likelihood(theta, rows)[1] == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
@@ -126,9 +127,10 @@ def test_a_covariance_that_rounding_made_indefinite_is_still_factored():
 
 
 def test_a_patch_is_a_run_of_neighbours():
-    rows, posterior, theta = problem(n=600, p=1)
-    chosen = patches(posterior.decode(theta)[0], rows, 75, np.random.default_rng(0))
-    ranks = np.argsort(np.argsort(rows.features.plain[:, 0]))[chosen]
+    r = np.random.default_rng(0)
+    points = r.normal(size=(600, 1))
+    chosen = patches(points, 75, r)
+    ranks = np.argsort(np.argsort(points[:, 0]))[chosen]
     assert len(chosen) == np.ptp(ranks) + 1 == 75
 
 
@@ -141,11 +143,13 @@ def test_local_experts_find_detail_that_inducing_points_miss(monkeypatch):
     z, new = r.uniform(-2, 2, (2, 1200, 2))
     truth, expected = (np.sin(4 * at).prod(axis=1) for at in (z, new))
     y, w = truth + 0.1 * r.normal(size=1200), np.ones(1200)
-    task = RegressionProblem(z, y, w, np.zeros(2, dtype=bool), Rows(w).folds(5, r), seed=0)
+    task = RegressionProblem(
+        Inputs.of(z), y, w, np.zeros(2, dtype=bool), Rows(w).folds(5, r), seed=0
+    )
     process = _fit.fit_process(task, truth, rough=True)
     experts = _experts.local_experts(task, process)
-    error = np.std(experts.function.predict(new) - expected)
-    assert error < 0.1 < np.std(process.process.predict(new) - expected)
+    error = np.std(experts.function.predict(Inputs.of(new)) - expected)
+    assert error < 0.1 < np.std(process.process.predict(Inputs.of(new)) - expected)
     # Out of fold, a row's own noise has no part in its prediction.
     assert abs(np.corrcoef(experts.out_of_fold - truth, y - truth)[0, 1]) < 0.15
     assert np.std(experts.out_of_fold - truth) == pytest.approx(error, rel=0.3)

@@ -6,6 +6,8 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import pycondens as pc
 from pycondens.compose._recalibration import Recalibrated, calibrating_power
@@ -34,7 +36,7 @@ def test_copied_trees_predict_what_lightgbm_does(signal):
         30,
     )
     np.testing.assert_allclose(
-        from_lightgbm(booster, 20).predict(new), booster.predict(new, num_iteration=20)
+        from_lightgbm(booster, 20).predict(Inputs.of(new)), booster.predict(new, num_iteration=20)
     )
 
 
@@ -172,9 +174,10 @@ def test_an_inner_seed_serves_if_there_is_no_other():
 def test_users_centre_predicts_but_is_not_saved(tmp_path):
     r = np.random.default_rng(0)
     data = pd.DataFrame({"z": r.normal(size=300)}).assign(x=lambda d: 3 * d.z + r.normal(size=300))
-    fit = pc.condens("x ~ z", data, estimator="centered", center=LinearRegression(), random_state=0)
+    center = make_pipeline(StandardScaler(), LinearRegression())
+    fit = pc.condens("x ~ z", data, estimator="centered", center=center, random_state=0)
     np.testing.assert_allclose(fit.predict({"z": [-1, 4]}), [-3, 12], atol=0.8)
-    with pytest.raises(ValueError, match="LinearRegression, which cannot be stored"):
+    with pytest.raises(ValueError, match="Pipeline, which cannot be stored"):
         fit.save(tmp_path / "model.condens")
     with pytest.raises(ValueError, match="does not take case weights"):
         pc.condens(
@@ -196,7 +199,7 @@ def test_pooled_members_agree_with_their_mixture():
     r = np.random.default_rng(0)
     z = r.normal(size=(50, 3))
     model = pc.ProcessRegressor(random_state=0).fit(z, z[:, 0] + r.standard_t(5, 50))
-    stack = model.predictors_[0].model
+    stack = model.predictors_[0].model.model
     pool, inputs = stack.models[0].inner, stack.center.extend(Inputs.of(z[:20]))
     mixture = mix([each.law(inputs) for each in pool.models], pool.weights)
     t = np.linspace(-4, 4, 200)[None]

@@ -40,7 +40,9 @@ _TUNING_ROWS = 800
 _MAX_ROWS = 4_000
 _N_FOLDS = 5
 
-_MATERN = Covariance(smooth_variance=1.0, rough_variance=0.0, curvature=0.0)
+_MATERN = Covariance(
+    smooth_variance=1.0, rough_variance=0.0, curvature=0.0, level_effects=np.empty((0, 3))
+)
 
 
 def has_heaps(sample: Sample) -> bool:
@@ -189,7 +191,7 @@ class ClassLearner:
 
 
 def _embedded(points: np.ndarray) -> Embedding:
-    return Embedding(points, points[:, :0], points[:, :0])
+    return Embedding(points, points[:, :0], points[:, :0], points[:, :0])
 
 
 def _classes(bins: ResponseBins) -> np.ndarray:

@@ -12,6 +12,7 @@ from scipy.cluster.vq import kmeans2, vq
 from scipy.spatial.distance import cdist
 
 from ..._work import row_blocks, run
+from ...data import Inputs
 from ...storage import stored
 from .._regression import CrossFit, RegressionProblem
 from ._features import FeatureMap
@@ -24,14 +25,14 @@ _REGION_ROWS, _EXPERT_ROWS = 600, 1_400
 _BLOCK_ROWS = 16_384
 
 
-@stored("process-experts")
+@stored("process-experts", version=2)
 @dataclass(frozen=True)
 class Experts:
     """Each row is predicted by the expert whose centre is nearest.
 
     Attributes
     ----------
-    points : (n, p) the standardised inputs of the training rows.
+    points, levels : the standardised inputs and the codes of the training rows.
     centers : (experts, k) in the kernel's `coordinates`.
     members, coefficients : (experts, m) each one's rows of `points`, and their weights.
     """
@@ -39,18 +40,19 @@ class Experts:
     features: FeatureMap
     kernel: Kernel
     points: np.ndarray
+    levels: np.ndarray
     centers: np.ndarray
     members: np.ndarray
     coefficients: np.ndarray
 
     @cached_property
     def _embedded_points(self) -> Embedding:
-        return self.kernel.embed(self.features.cut(self.points))
+        return self.kernel.embed(self.features.cut(self.points, self.levels))
 
-    def predict(self, z: np.ndarray) -> np.ndarray:
-        out = np.empty(len(z))
-        for block in row_blocks(len(z), _BLOCK_ROWS):
-            points = self.kernel.embed(self.features.expand(z[block]))
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        out = np.empty(len(inputs))
+        for block in row_blocks(len(inputs), _BLOCK_ROWS):
+            points = self.kernel.embed(self.features.expand(inputs[block]))
             regions = vq(self.kernel.coordinates(points), self.centers)[0]
             for k in np.unique(regions):
                 rows, own = (
@@ -64,7 +66,7 @@ class Experts:
 def local_experts(problem: RegressionProblem, fit: ProcessFit) -> CrossFit:
     """Cross-fit experts that have the kernel and the noise of a fitted process."""
     kernel, feature_map, fitted = fit.process.kernels[0], fit.process.features, fit.fitted
-    features = feature_map.expand(problem.z[fitted])
+    features = fit.features
     points = kernel.embed(features)
     coordinates = kernel.coordinates(points)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of an empty region
@@ -82,10 +84,12 @@ def local_experts(problem: RegressionProblem, fit: ProcessFit) -> CrossFit:
 
     solutions = run(condition, list(members), "Fitting local experts")
     coefficients, held_out = map(np.array, zip(*solutions, strict=True))
-    experts = Experts(feature_map, kernel, features.plain, centers, members, coefficients)
+    experts = Experts(
+        feature_map, kernel, features.plain, features.levels, centers, members, coefficients
+    )
     in_region = regions[members] == np.arange(len(centers))[:, None]
     out_of_fold = np.full(len(problem), np.nan)
     out_of_fold[fitted[members[in_region]]] = held_out[in_region]
     is_new = np.isnan(out_of_fold)  # to the expert of its region
-    out_of_fold[is_new] = experts.predict(problem.z[is_new])
+    out_of_fold[is_new] = experts.predict(problem.inputs[is_new])
     return CrossFit(experts, out_of_fold)

@@ -14,15 +14,16 @@ import numpy as np
 
 from ..._checks import draw_seed
 from ..._work import run
-from ...data import Rows, Split
+from ...data import UNKNOWN, Inputs, Rows, Split
 from .._regression import CrossFit, RegressionProblem
-from ._features import FeatureMap
+from ._features import FeatureMap, Features
 from ._kernel import Kernel
 from ._noise import Noise, NoiseDesign
 from ._posterior import Posterior, TrainingRows, relevance
-from ._process import Process, ProcessScale
+from ._process import Process
 from ._sampler import Schedule, draw_hyperparameters
 from ._solve import MIN_WEIGHT, inverse_factor, solve_exactly, solve_with_inducing_points
+from ._variance import ProcessScale
 
 
 class _Effort(NamedTuple):
@@ -37,6 +38,7 @@ class _Effort(NamedTuple):
 # moves the hyperparameters.
 _EFFORTS = (
     _Effort(100, 10, Schedule(steps=45, batch_rows=150, draws=2)),
+    _Effort(200, 8, Schedule(steps=90, batch_rows=200, draws=1)),
     _Effort(400, 4, Schedule(steps=70, batch_rows=150, draws=2)),
     _Effort(2_000, 4, Schedule(steps=100, batch_rows=150, draws=1)),
     _Effort(np.inf, 1, Schedule(steps=120, batch_rows=300, draws=1)),
@@ -45,6 +47,7 @@ MAX_EXACT_ROWS = 4_000
 _INDUCING_POINTS = 1_000
 _MAX_ROWS = 50_000
 _VARIANCE_POINTS = 256
+_COMPARED_ROWS = 30  # at which levels are compared
 
 
 class _Draw(NamedTuple):
@@ -65,7 +68,7 @@ class ProcessFit:
     ----------
     location : the process, cross-fitted.
     fitted : the positions of the rows that it is conditioned on, in the order of its points.
-    noise : the first draw's noise variance at those rows.
+    features, noise : those of the same rows; the noise variance is the first draw's.
     unseen : (draws, n) marks the rows that each draw was tuned without.
     """
 
@@ -73,14 +76,13 @@ class ProcessFit:
     scale: ProcessScale
     location: CrossFit
     fitted: np.ndarray
+    features: Features
     noise: np.ndarray
     unseen: np.ndarray
 
-    def log_scale(self, z: np.ndarray, location: np.ndarray) -> CrossFit:
+    def log_scale(self, inputs: Inputs) -> CrossFit:
         """The log of the predictive standard deviation, of each training row as if it were new."""
-        rows = np.column_stack([z, location])
-        variances, first = self.scale.variances(rows), self.fitted[:_VARIANCE_POINTS]
-        variances[:, first] = self.scale.left_out_variances(location[first])
+        variances = self.scale.variances(inputs, first=self.fitted[:_VARIANCE_POINTS])
         # Draws differ in their overall level by chance, and new rows get the mean of those levels.
         levels = np.exp(np.log(variances).mean(axis=1, keepdims=True))
         variances *= levels.mean() / levels
@@ -98,8 +100,9 @@ def fit_process(problem: RegressionProblem, pilot: np.ndarray, rough: bool) -> P
     rng = np.random.default_rng(problem.seed)
     # In a random order, the first rows can serve as inducing points.
     fitted, left_over = np.split(rng.permutation(len(problem)), [_MAX_ROWS])
-    feature_map, design = FeatureMap.fit(problem.z, problem.nominal), NoiseDesign.fit(pilot)
-    features, w = feature_map.expand(problem.z[fitted]), problem.w[fitted].clip(MIN_WEIGHT)
+    feature_map, design = FeatureMap.fit(problem.inputs, problem.nominal), NoiseDesign.fit(pilot)
+    features = feature_map.expand(problem.inputs[fitted])._replace(levels=_levels(problem)[fitted])
+    w = problem.w[fitted].clip(MIN_WEIGHT)
     rows = TrainingRows(features, design.terms(features.plain, pilot[fitted]), problem.y[fitted], w)
     folds = [np.flatnonzero(np.isin(fitted, test)) for _, test in problem.folds]
 
@@ -115,16 +118,45 @@ def fit_process(problem: RegressionProblem, pilot: np.ndarray, rough: bool) -> P
     ]
 
     kernels, noises, coefficients, held_out, untuned = map(list, zip(*draws, strict=True))
-    points = features.plain[: len(coefficients[0])]
-    process = Process(feature_map, kernels, points, np.array(coefficients))
+    points = features.take(slice(len(coefficients[0])))
+    process = Process(feature_map, kernels, points.plain, points.levels, np.array(coefficients))
     first = rows.take(slice(_VARIANCE_POINTS))
-    scale = ProcessScale(process, design, noises, np.array([first.noise(each) for each in noises]))
+    point_noise = np.array([first.noise(each) for each in noises])
+    level_rows = [np.bincount(codes[codes != UNKNOWN]) for codes in problem.inputs.levels.codes.T]
+    spreads = _indicated_variances(process, problem.inputs[fitted])
+    scale = ProcessScale(process, design, noises, point_noise, level_rows, spreads)
     out_of_fold, unseen = np.empty(len(problem)), np.ones((len(draws), len(problem)), dtype=bool)
     out_of_fold[fitted] = np.average(held_out, axis=0, weights=untuned)
-    out_of_fold[left_over] = process.predict(problem.z[left_over])
+    out_of_fold[left_over] = process.predict(problem.inputs[left_over])
     unseen[:, fitted] = untuned
     location = CrossFit(process, out_of_fold)
-    return ProcessFit(process, scale, location, fitted, rows.noise(noises[0]), unseen)
+    return ProcessFit(process, scale, location, fitted, features, rows.noise(noises[0]), unseen)
+
+
+def _levels(problem: RegressionProblem) -> np.ndarray:
+    """The rows' codes, in which each unknown level is one of its own, and then their groups."""
+    codes = problem.inputs.levels.codes
+    codes = np.where(codes == UNKNOWN, UNKNOWN - 1 - np.arange(len(codes))[:, None], codes)
+    return codes if problem.groups is None else np.column_stack([codes, problem.groups])
+
+
+def _indicated_variances(process: Process, inputs: Inputs) -> np.ndarray:
+    """For each factor whose levels have indicators, the variance that these give a new level."""
+    indicated, variances = (
+        process.features.basis.indicated[:, 0],
+        np.zeros(inputs.levels.codes.shape[1]),
+    )
+    for factor, column in inputs.levels.encoders.items():
+        if column not in indicated:
+            continue
+        examples = np.unique(inputs.levels.codes[:, factor], return_index=True)[1]
+        rows = np.tile(np.arange(min(len(inputs), _COMPARED_ROWS)), len(examples))
+        swapped, donors = inputs[rows], np.repeat(examples, len(rows) // len(examples))
+        swapped.covariates[:, column] = inputs.covariates[donors, column]
+        swapped.levels.codes[:, factor] = inputs.levels.codes[donors, factor]
+        means = process.predict(swapped).reshape(len(examples), -1)
+        variances[factor] = means.var(axis=0, ddof=1).mean() * (1 + 1 / len(examples))
+    return variances
 
 
 def _chain(
@@ -137,7 +169,7 @@ def _chain(
     (tuning, others), seed = job
     unseen = np.isin(np.arange(len(rows.y)), others)
     seen, draws = rows.take(tuning), []
-    posterior = Posterior(relevance(seen), rough)
+    posterior = Posterior(relevance(seen), seen.features.levels.shape[1], rough)
     for theta in draw_hyperparameters(posterior, seen, schedule, np.random.default_rng(seed)):
         kernel, noise = posterior.decode(theta)
         points = kernel.embed(rows.features)

@@ -1,4 +1,4 @@
-"""The covariance function: Matérn 5/2, exponential, linear and constant kernels, added up."""
+"""The covariance function: Matérn 5/2, exponential and linear kernels, and random effects."""
 
 import math
 from dataclasses import dataclass
@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compiled import compiled, inlined
+from ..._compiled import compiled, dense, inlined
 from ..._work import row_blocks
+from ...data import UNKNOWN
 from ...storage import stored
 from ._features import Features
 
@@ -22,11 +23,15 @@ _BLOCK_ENTRIES, _COMBINED_ENTRIES = 2**17, 2**20  # Tuned for speed.
 
 
 class Embedding(NamedTuple):
-    """Rows as points in the spaces of the three kernels; `linear` ends with the constant."""
+    """Rows as points in the spaces of the three kernels; `linear` ends with the constant.
+
+    `levels` holds their codes for each random effect.
+    """
 
     smooth: np.ndarray
     rough: np.ndarray
     linear: np.ndarray
+    levels: np.ndarray
 
     def take(self, rows: np.ndarray | slice) -> "Embedding":
         return Embedding(*(part[rows] for part in self))
@@ -40,11 +45,14 @@ class Covariance:
     ----------
     smooth_variance, rough_variance : of the Matérn and the exponential kernel.
     curvature : c in the Matérn kernel (1 + r + c r²) exp(-r): ⅓ for order 5/2, and 0 for 3/2.
+    level_effects : (factors, 3) for each factor, the variance of a random intercept, and the
+        squared distances between two of its levels in the Matérn and in the exponential kernel.
     """
 
     smooth_variance: float
     rough_variance: float
     curvature: float
+    level_effects: np.ndarray
 
     def covariance(self, a: Embedding, b: Embedding) -> np.ndarray:
         """Between two sets of rows, a few of `a` at a time so that the work stays in the cache."""
@@ -53,6 +61,7 @@ class Covariance:
         for rows in row_blocks(len(out), 1 + _BLOCK_ENTRIES // out.shape[1]):
             np.matmul(a.linear[rows], linear, out=out[rows])
             squares = _left_factor(a.smooth[rows]) @ smooth, _left_factor(a.rough[rows]) @ rough
+            self.add_levels(a.levels[rows], b.levels, *squares, out[rows])
             self.add_stationary(*squares, out[rows])
         return out
 
@@ -62,6 +71,14 @@ class Covariance:
         for rows in row_blocks(len(out), 1 + _COMBINED_ENTRIES // len(coefficients)):
             out[rows] = self.covariance(a.take(rows), b) @ coefficients
         return out
+
+    def add_levels(
+        self, a: np.ndarray, b: np.ndarray, smooth: np.ndarray, rough: np.ndarray, out: np.ndarray
+    ) -> None:
+        """Add the random effects of rows with these codes to their squared distances and `out`."""
+        if len(self.level_effects):
+            codes = dense(a, np.int64), dense(b.T, np.int64)
+            _add_levels(*codes, dense(self.level_effects), smooth, rough, out)
 
     def add_stationary(self, smooth: np.ndarray, rough: np.ndarray, out: np.ndarray) -> None:
         """Add the Matérn and exponential kernels, at these squared distances, to `out`."""
@@ -75,10 +92,26 @@ class Covariance:
 
     def variance(self, a: Embedding) -> np.ndarray:
         """The diagonal of ``covariance(a, a)``."""
-        return self.smooth_variance + self.rough_variance + (a.linear**2).sum(axis=1)
+        return self.paired(a, a)
+
+    def paired(self, a: Embedding, b: Embedding) -> np.ndarray:
+        """The diagonal of ``covariance(a, b)``, for rows that have the same levels."""
+        out = (a.linear * b.linear).sum(axis=1, keepdims=True) + self.level_effects[:, 0].sum()
+        differences = a.smooth - b.smooth, a.rough - b.rough
+        smooth, rough = ((d * d).sum(axis=1, keepdims=True) for d in differences)
+        self.add_stationary(smooth, rough, out)
+        return out[:, 0]
+
+    @property
+    def between_levels(self) -> np.ndarray:
+        """For each factor, the variance that two of its levels do not share."""
+        intercepts, smooth, rough = (dense(part[None]) for part in self.level_effects.T)
+        shared = np.zeros(intercepts.shape)
+        self.add_stationary(smooth, rough, shared)
+        return (intercepts + self.smooth_variance + self.rough_variance - shared)[0]
 
 
-@stored("process-kernel")
+@stored("process-kernel", version=2)
 @dataclass(frozen=True)
 class Kernel(Covariance):
     """A covariance, and the embedding of p features that it is applied to.
@@ -102,7 +135,10 @@ class Kernel(Covariance):
         warped = np.einsum("ijk,jk->ij", features.pieces, self.slopes)
         smooth = np.hstack([warped * self.smooth_rates, warped @ self.directions])
         linear = np.hstack([features.plain, np.ones((len(warped), 1))]) * self.linear_scales
-        return Embedding(smooth, warped * self.rough_rates, linear)
+        # Groups of training rows are a last factor, of which no new row has a known level.
+        levels = np.full((len(warped), len(self.level_effects)), UNKNOWN)
+        levels[:, : features.levels.shape[1]] = features.levels
+        return Embedding(smooth, warped * self.rough_rates, linear, levels)
 
 
 def squared_distances(points: np.ndarray) -> np.ndarray:
@@ -147,6 +183,48 @@ def _add_stationary(
             r, q = _distance(smooth[i, j]), _distance(rough[i, j])
             matern = (1.0 + r + curvature * r * r) * _decay(r)
             out[i, j] += smooth_variance * matern + rough_variance * _decay(q)
+
+
+@compiled
+def _add_levels(
+    a: np.ndarray,
+    b: np.ndarray,
+    effects: np.ndarray,
+    smooth: np.ndarray,
+    rough: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for i in range(len(a)):
+        for f in range(len(effects)):
+            level, intercept, in_smooth, in_rough = (
+                a[i, f],
+                effects[f, 0],
+                effects[f, 1],
+                effects[f, 2],
+            )
+            for j in range(b.shape[1]):
+                differ = b[f, j] != level
+                out[i, j] += 0.0 if differ else intercept
+                smooth[i, j] += in_smooth if differ else 0.0
+                rough[i, j] += in_rough if differ else 0.0
+
+
+@compiled
+def sum_by_level(
+    codes: np.ndarray, pull: np.ndarray, smooth: np.ndarray, rough: np.ndarray
+) -> np.ndarray:
+    """For (factors, n) codes, add up `pull` within levels, and the other two between them."""
+    sums = np.zeros((len(codes), 3))
+    for f in range(len(codes)):
+        within = in_smooth = in_rough = 0.0
+        for i in range(len(pull)):
+            for j in range(len(pull)):
+                differ = codes[f, j] != codes[f, i]
+                within += 0.0 if differ else pull[i, j]
+                in_smooth += smooth[i, j] if differ else 0.0
+                in_rough += rough[i, j] if differ else 0.0
+        sums[f, 0], sums[f, 1], sums[f, 2] = within, in_smooth, in_rough
+    return sums
 
 
 @compiled

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.stats import rankdata
 
+from ..._compiled import dense
 from ..._numerics import TINY, thin
 from ._features import N_PIECES, Features
-from ._kernel import MATERN_5_2, Kernel, backpropagate, squared_distances
+from ._kernel import MATERN_5_2, Kernel, backpropagate, squared_distances, sum_by_level
 from ._noise import N_LOCATION_TERMS, Noise
 from ._solve import cholesky
 
@@ -22,6 +23,7 @@ _SMOOTH_VARIANCE, _NOISE_VARIANCE = (-0.5, 1.5), (-2.0, 3.0)
 _ROUGH_VARIANCE, _UNEXPECTED_ROUGH_VARIANCE = (-2.0, 1.5), (-8.0, 1.5)
 _N_DIRECTIONS, _DIRECTION_SD, _MAX_DIRECTION_LENGTH = 4, 0.15, 0.6
 _NOISE_SLOPE_SD = 0.5  # also of all the features' slopes together
+_LEVEL_SCALES, _LEVEL_SD = np.array([-2.0, -1.5, -3.0]), 1.5  # the roots of `Kernel.level_effects`
 _LEAST_SQUARED_CORRELATION = 0.03  # added to each feature's, for it may act through others
 
 _RELEVANCE_ROWS = 2_000  # Tuned for speed.
@@ -73,7 +75,7 @@ class Posterior:
     keep the proportions of their `relevance` until the data say otherwise.
     """
 
-    def __init__(self, relevance: np.ndarray, rough: bool) -> None:
+    def __init__(self, relevance: np.ndarray, n_factors: int, rough: bool) -> None:
         p, deviations = len(relevance), np.log(relevance)
 
         def per_feature(mean: float, sd: float) -> _Normal:
@@ -90,6 +92,7 @@ class Posterior:
             "rough rates": _Normal((p,), deviations, _RATE_SD),
             "linear scale": per_feature(*_LINEAR_SCALE),
             "linear scales": _Normal((p,), deviations, _LINEAR_SD),
+            "levels": _Normal((n_factors, len(_LEVEL_SCALES)), _LEVEL_SCALES, _LEVEL_SD),
             "smooth variance": _Normal((), *_SMOOTH_VARIANCE),
             "rough variance": _Normal((), *rough_variance),
             "noise variance": _Normal((), *_NOISE_VARIANCE),
@@ -121,6 +124,7 @@ class Posterior:
             smooth_variance=math.exp(v["smooth variance"]),
             rough_variance=math.exp(v["rough variance"]),
             curvature=MATERN_5_2,
+            level_effects=np.exp(2 * v["levels"]),
         )
         slopes = np.concatenate([v["noise by feature"], v["noise by location"]])
         return kernel, Noise(float(v["noise variance"]), slopes)
@@ -139,6 +143,7 @@ class Posterior:
         points = kernel.embed(features)
         smooth, rough = squared_distances(points.smooth), squared_distances(points.rough)
         covariance = points.linear @ points.linear.T.copy()
+        kernel.add_levels(points.levels, points.levels, smooth, rough, covariance)
         kernel.add_stationary(smooth, rough, covariance)
         variances = rows.noise(noise)
         factor = cholesky(covariance, variances)
@@ -161,6 +166,8 @@ class Posterior:
         smooth_rates = (in_own * points.smooth[:, :p]).sum(axis=0)
         rough_rates = (in_rough * points.rough).sum(axis=0)
         linear_scales = (pull @ points.linear * points.linear).sum(axis=0)[:p]
+        in_levels = sum_by_level(dense(points.levels.T, np.int64), pull, smooth, rough)
+        in_levels *= [1, kernel.smooth_variance, kernel.rough_variance]
         in_log_noise = pull.diagonal() * variances / 2
         noise_slopes = in_log_noise @ rows.noise_terms
         gradient = {
@@ -172,6 +179,7 @@ class Posterior:
             "rough rates": rough_rates,
             "linear scale": linear_scales.sum(),
             "linear scales": linear_scales,
+            "levels": in_levels * kernel.level_effects,
             "smooth variance": in_smooth_variance * kernel.smooth_variance / 2,
             "rough variance": in_rough_variance * kernel.rough_variance / 2,
             "noise variance": in_log_noise.sum(),

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._numerics import subsample
-from ._kernel import Kernel
 from ._posterior import Posterior, TrainingRows
 
-_SEARCHED_ROWS = 5_000  # Tuned for speed: the rows among which neighbours are sought.
+# Tuned for speed: the rows among which neighbours are sought, and how long one metric serves.
+_SEARCHED_ROWS, _STEPS_PER_METRIC = 5_000, 8
 
 # Tuned on the benchmark tables.
 _PATCH_ROWS = 75
@@ -19,6 +19,7 @@ _LANGEVIN_STEP = 0.3  # as a share of the posterior variance
 _TEMPERATURE = 0.3  # of the draws; at 1, those of a short chain stray too far
 _STEPS_PER_DRAW = 8
 
+_TIE_BREAK = 1e-9  # Derived: above the rounding error of a squared distance.
 _MIN_GRADIENT = 1e-8  # Derived: it keeps a step finite where the gradient vanishes.
 
 
@@ -30,15 +31,15 @@ class Schedule(NamedTuple):
     draws: int
 
 
-def patches(kernel: Kernel, rows: TrainingRows, size: int, rng: np.random.Generator) -> np.ndarray:
-    """About `size` rows, in patches of nearest neighbours (Chen, Zheng, Kontar & Raskutti 2020).
+def patches(points: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """About `size` points, in patches of nearest neighbours (Chen, Zheng, Kontar & Raskutti 2020).
 
     A prediction rests on a row's neighbours, and a batch drawn at random would hold none of them.
     """
-    points = kernel.coordinates(kernel.embed(rows.features))
     centers = points[rng.choice(len(points), size // _PATCH_ROWS, replace=False)]
     is_taken = np.zeros(len(points), dtype=bool)
-    for distances in np.einsum("ij,ij->i", points, points) - 2 * centers @ points.T:
+    squares = np.einsum("ij,ij->i", points, points) + _TIE_BREAK * rng.random(len(points))
+    for distances in squares - 2 * centers @ points.T:
         distances[is_taken] = np.inf
         is_taken[np.argpartition(distances, _PATCH_ROWS)[:_PATCH_ROWS]] = True
     return np.flatnonzero(is_taken)
@@ -54,10 +55,17 @@ def draw_hyperparameters(
     n, (n_steps, batch_rows, n_draws) = len(rows.y), schedule
     rows = rows.take(subsample(np.arange(n), _SEARCHED_ROWS, rng))
 
+    waiting: list[np.ndarray] = []
+
+    def next_batch(theta: np.ndarray) -> TrainingRows:
+        if not waiting:
+            kernel = posterior.decode(theta)[0]
+            points = kernel.coordinates(kernel.embed(rows.features))
+            waiting.extend(patches(points, batch_rows, rng) for _ in range(_STEPS_PER_METRIC))
+        return rows.take(waiting.pop())
+
     def gradient(theta: np.ndarray) -> np.ndarray:
-        batch = rows
-        if n > batch_rows:
-            batch = rows.take(patches(posterior.decode(theta)[0], rows, batch_rows, rng))
+        batch = next_batch(theta) if n > batch_rows else rows
         in_likelihood = posterior.likelihood(theta, batch)[1]
         return in_likelihood * (n / len(batch.y)) + posterior.prior_gradient(theta)
 
