@@ -142,7 +142,7 @@ class CenterLearner:
         if self.smooth:
             return alone, process
         fits |= alone
-        if len(problem) > MAX_EXACT_ROWS:
+        if len(problem) > MAX_EXACT_ROWS and problem.z.shape[1] > 1:
             fits["local experts"] = local_experts(problem, process)
         errors = problem.y - blend(fits.values(), problem)[1]
         gains = np.abs(problem.y - process.location.out_of_fold) - np.abs(errors)

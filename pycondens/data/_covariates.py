@@ -75,7 +75,8 @@ class Covariates:
     def transform(self, frame: pd.DataFrame) -> Inputs:
         """Code a frame that has the training columns, in their order."""
         read = [*self.features, *(each for index in self.indices for each in index.features)]
-        values = {j: self.columns[j].read(frame.iloc[:, j]) for j in {each.source for each in read}}
+        sources = {each.source for each in read}.union(*(each.sources for each in self.factors))
+        values = {j: self.columns[j].read(frame.iloc[:, j]) for j in sources}
         z = np.empty((len(frame), len(self.features) + len(self.indices)))
         for k, feature in enumerate(self.features):
             z[:, k] = feature.code(values[feature.source])

@@ -35,11 +35,9 @@ def find_factors(
     """The random effects among the columns `sources`, and any clusters in words."""
     columns, values = table.X.columns, table.X.values
     labels = [
-        j
-        for j in sources
-        if j in named_groups
-        or (columns[j].kind == "nominal" and len(columns[j].levels) >= MIN_LEVELS)
+        j for j in sources if columns[j].kind == "nominal" and len(columns[j].levels) >= MIN_LEVELS
     ]
+    labels += [j for j in named_groups if j not in labels]
     factors = [Factor.fit([j], values, np.isnan(values[j]).sum() >= MIN_MISSING) for j in labels]
     numbers = {j: values[j] for j in sources if find_clusters and not columns[j].levels}
     marks = cluster_marks(numbers, [values[j] for j in labels])
