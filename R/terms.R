@@ -6,11 +6,11 @@ formula_parts <- function(formula, data, reserved) {
     refuse("`formula` must have the form `response ~ covariates`.")
   }
   if (is_call_to(formula[[3]], "|")) refuse("`|` has no meaning here. Join covariates with `+`.")
-  formula[[3]] <- random_intercepts(formula[[3]])
   for (name in term_symbols(formula)) {
     found <- if (name %in% names(data)) data[[name]] else get0(name, environment(formula))
     if (is.null(found) || is.function(found)) refuse("The data has no column ", listed(name), ".")
   }
+  formula[[3]] <- random_intercepts(formula[[3]])
   free <- if (!is.null(data)) data[0, setdiff(names(data), reserved), drop = FALSE]
   expanded <- stats::terms(formula, data = free, simplify = TRUE)
   if (!is.null(attr(expanded, "offset"))) {
@@ -45,7 +45,7 @@ random_intercepts <- function(expr) {
 }
 
 term_symbols <- function(expr) {
-  if (is_call_to(expr, c(formula_operators, "cbind"))) {
+  if (is_call_to(expr, c(formula_operators, "cbind", "|"))) {
     unlist(lapply(as.list(expr)[-1], term_symbols))
   } else if (is.symbol(expr)) {
     setdiff(as.character(expr), ".")

@@ -64,8 +64,9 @@ def with_serial_correlation(
             continue
         words = f"{found.correlation:.2f} from row to row"
         if found.clock is not None:
-            words += f"; the centre follows it along {names[found.clock]}"
-            said = {"serial correlation": words} if found.is_confirmed else {}
+            said = {"order": f"the rows follow {names[found.clock]}, which is extrapolated as time"}
+            if found.is_confirmed:
+                said["serial correlation"] = f"{words}; the centre follows it"
             return replace(rows, is_series=True), said
         if found.is_confirmed:
             words += f"; blocks of {found.block_rows:,} rows are held out whole"

@@ -127,7 +127,8 @@ def test_forecasts_of_an_autoregression_cover(formula):
 def test_a_shuffled_series_is_found_in_the_order_of_its_dates(fit, r):
     table = autoregression(r, 400).assign(day=pd.date_range("2020-01-01", periods=400))
     details = fit("x ~ day + z", table.sample(frac=1, random_state=0)).summary().details
-    assert details["serial correlation"].endswith("along day")
+    assert details["order"].startswith("the rows follow day,")
+    assert "serial correlation" in details
 
 
 @pytest.mark.parametrize("formula", ["x ~ t + month", "x ~ t + month + lag1 + lag12"])

@@ -12,11 +12,11 @@ test_that("a line goes on, and a linear centre can be saved", {
   expect_warning(predict(quick(x ~ t, line), data.frame(t = 999)), "'t' is well outside")
 })
 
-test_that("AirPassengers is forecast, and the summary names its serial correlation", {
+test_that("AirPassengers is forecast, and the summary names its time", {
   air <- data.frame(x = c(AirPassengers), t = 1:144, month = c(cycle(AirPassengers)))
   fit <- condens(x ~ t + month, air[1:120, ], random_state = 1)
   expect_gte(covered(fit, air[121:144, ]), 0.6)
-  expect_output(print(summary(fit)), "serial correlation")
+  expect_output(print(summary(fit)), "the rows follow t")
 })
 
 test_that("a new subject gets the variation between subjects", {
