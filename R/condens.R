@@ -7,11 +7,16 @@
 #' point masses; its kind is inferred and printed. Covariates may be numbers, factors, text,
 #' logicals or dates, and may have missing values.
 #'
+#' By default, trends go on beyond the data and intervals widen there. A new level of a factor gets
+#' the variation between levels. Clusters and serial correlation are allowed for, and [summary()]
+#' says what was found.
+#'
 #' A fit holds its model frame, as one from [lm()] does, and works after [saveRDS()] and on
 #' parallel workers with no extra step. [set.seed()] makes it reproducible.
 #'
 #' @param formula Such as `x ~ .`, `log(x) ~ a + poly(b, 2)` or `x ~ 1`. Several responses are
 #'   `cbind(x1, x2) ~ z` or `x1 + x2 ~ z`. Interactions are found without being asked for.
+#'   `(1 | id)` makes `id` a factor, and so a random effect.
 #' @param data A data frame, tibble or data.table. Variables that it lacks are taken from the
 #'   formula's environment.
 #' @param weights Case weights, whose scale does not matter. Like `groups` and `subset`, they are
@@ -22,8 +27,8 @@
 #' @param estimator `"auto"` for a stack of the others, `"process"` for a Gaussian process with
 #'   smooth curves, `"forest"` for a vine forest (Vatter and Nagler), `"vine"`, `"minimax"` (Li,
 #'   Neykov and Balakrishnan), `"centered"` or `"cells"`.
-#' @param ... Options of the estimator, such as `n_vines = 20`. The error for an unknown one lists
-#'   them all.
+#' @param ... Options of the estimator, such as `n_vines = 20` or `center = "linear"`. The error for
+#'   an unknown one lists them all.
 #' @param groups Labels of rows to keep on one side of every split into training and validation.
 #' @param bounds The response's range, such as `c(0, Inf)`.
 #' @param atoms Values at which a continuous response has a point mass; `numeric()` for none.

@@ -1,7 +1,8 @@
 """From users' tables to numbers: column types, the coding of covariates, and splits of rows."""
 
+from ._coding import CodingOptions, fit_covariates
 from ._column import Column, decode_column
-from ._covariates import CodingOptions, Covariates, fit_covariates
+from ._covariates import Covariates
 from ._factor import UNKNOWN, Levels
 from ._frames import as_frame, response_frame, with_columns_of
 from ._inputs import Inputs, Part

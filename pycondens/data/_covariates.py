@@ -1,48 +1,19 @@
-"""Coding a table of covariates as numbers, and replaying that coding on new rows."""
+"""How a table of covariates was coded as numbers, which is replayed on new rows."""
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from ..storage import stored
-from ._calendar import visible_cycles
 from ._column import Column
 from ._factor import Factor, Levels
-from ._feature import MIN_MISSING, Feature, FittedFeature, encode_factor
-from ._index import LinearIndex, fit_index
+from ._feature import Feature
+from ._index import LinearIndex
 from ._inputs import Inputs
-from ._missing import impute
-from ._ranks import normal_scores, tamed_response
-from ._rows import Rows
-from ._screen import distinct_columns, relevant_columns
-from ._structure import MIN_LEVELS, find_factors, with_serial_correlation, with_visible_groups
-from ._training import TrainingTable
 
-# Tuned by judgement.
-_FLAG_STANDARD_ERRORS = 3  # the evidence that earns a column of flags
-_ENCODING_FOLDS = 10
-_WELL_OUTSIDE = 0.2  # as a share of a covariate's range
-
-_MAX_COLUMNS, _MAX_CENTERED_COLUMNS = 20, 96  # Tuned for speed: a wider table is screened.
-
-
-@dataclass(frozen=True)
-class CodingOptions:
-    """What an estimator asks of its covariates.
-
-    Attributes
-    ----------
-    centered : the estimator has a centre. It gets a fixed code and a flag for missing values in
-        place of averaging over them, random effects, the cycles of dates, and more columns.
-    as_given : keep every column, in order, because the user refers to them by position.
-    """
-
-    centered: bool = False
-    as_given: bool = False
+_WELL_OUTSIDE = 0.2  # Tuned by judgement: as a share of a covariate's range.
 
 
 @stored("covariates", version=2)
@@ -106,118 +77,3 @@ class Covariates:
                     "there, and does not widen its intervals; the default does both.",
                     stacklevel=3,
                 )
-
-
-class CodedTable(NamedTuple):
-    """A coding, the finite training inputs, their `Sample.nominal` mask, and the rows' ties."""
-
-    covariates: Covariates
-    inputs: Inputs
-    nominal: np.ndarray
-    rows: Rows
-
-
-def fit_covariates(
-    table: TrainingTable, options: CodingOptions, rng: np.random.Generator
-) -> CodedTable:
-    """Code the covariates and, for a centre, find what ties the rows together."""
-    finds_ties = options.centered and table.rows.groups is None and not table.rows.splits
-    table, named_groups = with_visible_groups(table) if options.centered else (table, [])
-    scores = np.column_stack([normal_scores(x, table.rows.weights) for x in table.y.values])
-    covariates, z, nominal = _fit_columns(table, scores, options, rng)
-    if not options.centered:
-        return CodedTable(covariates, Inputs.of(z), nominal, table.rows)
-    sources = list(dict.fromkeys(feature.source for feature in covariates.features))
-    factors, found = find_factors(table, sources, named_groups, finds_ties)
-    covariates, rows = replace(covariates, factors=factors), table.rows
-    inputs = covariates.with_levels(z, dict(enumerate(table.X.values)))
-    for y in map(tamed_response, table.y.values) if finds_ties else []:
-        rows, serial = with_serial_correlation(table, inputs, covariates.names, y, rng)
-        if rows is not table.rows:
-            found |= serial
-            break
-    covariates = replace(covariates, dependence=covariates.dependence | found)
-    return CodedTable(covariates, inputs, nominal, rows)
-
-
-def _fit_columns(
-    table: TrainingTable, scores: np.ndarray, options: CodingOptions, rng: np.random.Generator
-) -> tuple[Covariates, np.ndarray, np.ndarray]:
-    """The coding without its factors, the training matrix, and its `Sample.nominal` mask."""
-    columns, weights = table.X.columns, table.rows.weights
-    fitted = list(_fit_features(table, scores, options, rng))
-    features = [each.feature for each in fitted]
-    z = np.array([each.values for each in fitted], dtype=float).reshape(-1, len(weights)).T
-
-    kept, repeats = (list(range(len(fitted))), {}) if options.as_given else distinct_columns(z)
-    used, limit = kept, _MAX_CENTERED_COLUMNS if options.centered else _MAX_COLUMNS
-    found: list[tuple[LinearIndex, np.ndarray]] = []
-    if len(kept) > limit and not options.as_given:
-        wide, read = z[:, kept], [features[k] for k in kept]
-        relevant = [relevant_columns(wide, target, weights, limit, rng) for target in scores.T]
-        chosen = np.unique(np.concatenate(relevant)).tolist()
-        for y in map(tamed_response, table.y.values) if options.centered else []:
-            found += filter(None, [fit_index(read, wide, chosen, y, table.rows, rng)])
-        kept = [kept[k] for k in chosen]
-    z = np.column_stack([z[:, kept], *(values for _, values in found)])
-    if np.isnan(z).any():
-        z = np.nan_to_num(z) if options.centered else impute(z, scores, weights, rng)
-
-    unused = _unused(columns, features, used if found else kept, repeats)
-    nominal = np.zeros(z.shape[1], dtype=bool)
-    nominal[: len(kept)] = [fitted[k].is_nominal for k in kept]
-    copies = (
-        {"repeated rows": f"{table.n_copies:,} copies count as weights"} if table.n_copies else {}
-    )
-    indices = [index for index, _ in found]
-    return Covariates(columns, [features[k] for k in kept], unused, indices, [], copies), z, nominal
-
-
-def _fit_features(
-    table: TrainingTable, scores: np.ndarray, options: CodingOptions, rng: np.random.Generator
-) -> Iterator[FittedFeature]:
-    """A feature for each column that varies, and a flag where being missing may matter."""
-    has_levels = any(column.levels for column in table.X.columns)
-    folds = table.rows.cross_fitting_folds(_ENCODING_FOLDS, rng) if has_levels else []
-    for j, (column, x) in enumerate(zip(table.X.columns, table.X.values, strict=True)):
-        missing = np.isnan(x)
-        may_flag = missing.sum() >= MIN_MISSING and not missing.all() and not options.as_given
-        fill = 0.0 if may_flag and options.centered else np.nan
-        if missing.all() or np.nanmin(x) == np.nanmax(x):
-            if options.as_given:
-                raise ValueError(f"Column {column.name!r} is constant, so it fits no `structure`.")
-        elif column.kind == "nominal":
-            # A random effect, rather than imputations, stands for an unknown level.
-            fill = 0.0 if options.centered and len(column.levels) >= MIN_LEVELS else fill
-            yield encode_factor(j, x, len(column.levels), scores, table.rows.weights, folds, fill)
-        else:
-            has_cycles = options.centered and column.kind == "time"
-            for cycle in [None, *(visible_cycles(x[~missing]) if has_cycles else [])]:
-                feature = Feature.of_numbers(j, x[~missing], fill, cycle)
-                yield FittedFeature(feature, feature.code(x))
-        if may_flag and (options.centered or _is_informative(missing, scores)):
-            yield FittedFeature(Feature(j, is_flag=True), missing)
-
-
-def _is_informative(missing: np.ndarray, scores: np.ndarray) -> bool:
-    """Whether rows with a missing value differ clearly in the response's location or scale."""
-    flag = missing - missing.mean()
-    return any(
-        abs(flag @ (v - v.mean())) > _FLAG_STANDARD_ERRORS * np.sqrt(flag @ flag) * v.std()
-        for v in (*scores.T, *np.abs(scores).T)
-    )
-
-
-def _unused(
-    columns: list[Column], features: list[Feature], kept: list[int], repeats: dict[int, int]
-) -> dict[str, str]:
-    """Why each column that gave none of the `kept` features was left out."""
-    reasons = dict.fromkeys(range(len(columns)), "constant")
-    reasons |= {feature.source: "screened out" for feature in features}
-    reasons |= {
-        features[j].source: f"repeats {columns[features[k].source].name}"
-        for j, k in repeats.items()
-        if not features[j].is_flag and not features[j].cycle
-    }
-    used = {features[k].source for k in kept}
-    return {columns[j].name: reason for j, reason in reasons.items() if j not in used}

@@ -126,7 +126,7 @@ class ConditionalEstimator(RegressorMixin, Estimator):
         sample_weight : array of shape (n,), optional
             Case weights. Their scale does not matter.
         groups : array of shape (n,), optional
-            Rows with the same label stay on one side of every split.
+            Rows with the same label stay on one side of every split; see docs/structure.md.
         """
         self.outputs()
         rng = generator(self._setting("random_state"))

@@ -1,7 +1,7 @@
 """The statistical methods. A `Learner` fits a `Sample` and returns a `Model`.
 
-`vine`, `minimax`, `cells` and `shash` learn whole laws. `process`, `boosting`, `additive` and
-`splines` solve the `RegressionProblem` of a centre.
+`vine`, `minimax`, `cells` and `shash` learn whole laws. `process`, `boosting`, `additive`,
+`linear`, `splines` and `spreads` solve the `RegressionProblem` of a centre.
 """
 
 from ._learner import ChainLearner, Learner, MarginalLearner, OutOfBagLearner

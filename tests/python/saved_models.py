@@ -68,7 +68,7 @@ def models():
         blend = fit("p ~ z + w + x", pc.CenteredRegressor(pc.VineRegressor()))
     kinked = fit("I((z > 0) + w + x / 5) ~ z + w + k", pc.CenteredRegressor(pc.VineRegressor()))
 
-    with mock.patch("pycondens.data._covariates._MAX_CENTERED_COLUMNS", 2):
+    with mock.patch("pycondens.data._coding._MAX_CENTERED_COLUMNS", 2):
         wide = fit("I(z + w + c + k / 2) ~ z + w + c + k", "cells", center="linear")
     spread = table.assign(g=list("abcd") * 10, x=table.z * np.tile([0.01, 1, 0.01, 1], 10))
 
