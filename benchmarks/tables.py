@@ -42,7 +42,7 @@ ABLATED = [
     ("nlme", "Remifentanil", "conc", "ID Subject"),
 ]
 
-# No default was tuned on the scores of these; cars and GAGurine served to judge smoothness.
+# Of these, diamonds and penguins served in tuning, and cars and GAGurine to judge smoothness.
 UNSEEN = [
     ("ISLR", "Hitters", "Salary", ""),
     ("MASS", "quine", "Days", ""),

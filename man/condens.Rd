@@ -23,7 +23,8 @@ condens(
 }
 \arguments{
 \item{formula}{Such as \code{x ~ .}, \code{log(x) ~ a + poly(b, 2)} or \code{x ~ 1}. Several responses are
-\code{cbind(x1, x2) ~ z} or \code{x1 + x2 ~ z}. Interactions are found without being asked for.}
+\code{cbind(x1, x2) ~ z} or \code{x1 + x2 ~ z}. Interactions are found without being asked for.
+\code{(1 | id)} makes \code{id} a factor, and so a random effect.}
 
 \item{data}{A data frame, tibble or data.table. Variables that it lacks are taken from the
 formula's environment.}
@@ -40,8 +41,8 @@ dropped, with a warning, and those with missing covariates are kept.}
 smooth curves, \code{"forest"} for a vine forest (Vatter and Nagler), \code{"vine"}, \code{"minimax"} (Li,
 Neykov and Balakrishnan), \code{"centered"} or \code{"cells"}.}
 
-\item{...}{Options of the estimator, such as \code{n_vines = 20}. The error for an unknown one lists
-them all.}
+\item{...}{Options of the estimator, such as \code{n_vines = 20} or \code{center = "linear"}. The error for
+an unknown one lists them all.}
 
 \item{groups}{Labels of rows to keep on one side of every split into training and validation.}
 
@@ -70,6 +71,10 @@ quantiles, densities, probabilities and intervals, and \link[=simulate.condens]{
 The response may be continuous, bounded, a count, an ordered factor, binary, or continuous with
 point masses; its kind is inferred and printed. Covariates may be numbers, factors, text,
 logicals or dates, and may have missing values.
+
+By default, trends go on beyond the data and intervals widen there. A new level of a factor gets
+the variation between levels. Clusters and serial correlation are allowed for, and \code{\link[=summary]{summary()}}
+says what was found.
 
 A fit holds its model frame, as one from \code{\link[=lm]{lm()}} does, and works after \code{\link[=saveRDS]{saveRDS()}} and on
 parallel workers with no extra step. \code{\link[=set.seed]{set.seed()}} makes it reproducible.
