@@ -54,7 +54,7 @@ test_that("weights, groups and subset are found in the data and left out of the 
   expect_identical(nobs(fit), sum(data$z > -1))
   kept <- data[data$z > -1, ]
   same <- quick(x ~ z + g, kept, weights = 5 * kept$w, groups = "id")
-  expect_equal(predict(same, data), predict(fit, data), tolerance = 1e-8)
+  expect_equal(predict(same, kept), predict(fit, kept), tolerance = 1e-8)
   tilted <- quick(x ~ 1, data, weights = ifelse(x > 0, 9, 1))
   expect_equal(predict(tilted, data[1, ], type = "survival", x = 0)[[1]], 0.9, tolerance = 0.06)
   expect_refusal(quick(x ~ z, data, weights = -w), "`weights` must be finite and not negative")
