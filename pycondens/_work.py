@@ -17,6 +17,14 @@ Reporter = Callable[[str, int, int], None]
 _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 _n_jobs: ContextVar[int | None] = ContextVar("n_jobs", default=None)
 
+# How every LightGBM model is run.
+LIGHTGBM_SETTINGS = {
+    "feature_pre_filter": False,
+    "num_threads": 1,  # OpenMP does not survive R's fork; folds run side by side instead
+    "force_col_wise": True,
+    "verbose": -1,
+}
+
 
 @contextmanager
 def _set(variable: ContextVar[Item], value: Item) -> Iterator[None]:

@@ -102,7 +102,8 @@ class Horizon:
         """
         is_beyond = self.is_beyond(inputs)[:, None]
         z = np.where(is_beyond, inputs.matrix.clip(self.low, self.high), inputs.matrix)
-        nearest, law = inputs.with_matrix(z), model.law(inputs.with_matrix(z))
+        nearest = inputs.with_matrix(z)
+        law = model.law(nearest)
         start, end = (self.trend.predict(at).clip(*self.limits) for at in (nearest, inputs))
         end = end if self.is_series else self._without_compounding(start, end)
         located = nearest.with_center(start, None, None)

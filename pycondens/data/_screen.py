@@ -7,6 +7,7 @@ from scipy.stats import rankdata
 
 from .._checks import draw_seed
 from .._numerics import TINY, subsample
+from .._work import LIGHTGBM_SETTINGS
 
 # Tuned for speed.
 _FINGERPRINT_ROWS = 2_000
@@ -75,13 +76,11 @@ def relevant_columns(
     z, target, d = z[rows], scores[rows], z.shape[1]
     decoys = rng.permuted(z[:, rng.integers(d, size=_N_DECOYS)], axis=0)
     features = np.column_stack([z, decoys])
-    settings = _BOOSTING | {
+    settings = {
+        **LIGHTGBM_SETTINGS,
+        **_BOOSTING,
         "min_data_in_leaf": int(np.clip(len(z) // _ROWS_PER_LEAF_ROW, *_LEAF_ROWS)),
-        "feature_pre_filter": False,
-        "num_threads": 1,
-        "force_col_wise": True,
         "seed": draw_seed(rng),
-        "verbose": -1,
     }
     merit = np.zeros(d)
     for n_trees in _N_TREES:

@@ -8,6 +8,7 @@ from scipy.signal import correlate
 from .._checks import draw_seed
 from .._numerics import TINY
 from .._ridge import ridge
+from .._work import LIGHTGBM_SETTINGS
 from ._inputs import Inputs
 from ._ranks import tamed
 
@@ -82,13 +83,11 @@ def _errors_of_trees(z: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> 
     """Each half of the rows is predicted from the other."""
     import lightgbm
 
-    settings = _BOOSTING | {
+    settings = {
+        **LIGHTGBM_SETTINGS,
+        **_BOOSTING,
         "min_data_in_leaf": int(np.clip(len(y) // _ROWS_PER_LEAF_ROW, 1, _MAX_LEAF_ROWS)),
-        "feature_pre_filter": False,
-        "num_threads": 1,
-        "force_col_wise": True,
         "seed": draw_seed(rng),
-        "verbose": -1,
     }
     errors, half = y.copy(), rng.permutation(len(y)) % 2 == 0
     for held in (half, ~half):

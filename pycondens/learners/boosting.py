@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._compiled import compiled, dense
-from .._work import row_blocks, run
+from .._work import LIGHTGBM_SETTINGS, row_blocks, run
 from ..data import Inputs
 from ..storage import stored
 from ._regression import CrossFit, RegressionProblem
@@ -28,14 +28,7 @@ _PATIENCE = 6  # checks without progress before a fold stops,
 _CHECKS_PER_EXTRA_PATIENCE = 10  # and one more for each so many that have passed
 _BLOCK_ROWS = 256
 
-_PLUMBING = {
-    "bagging_freq": 1,
-    "feature_pre_filter": False,
-    "use_missing": False,
-    "num_threads": 1,  # OpenMP does not survive R's fork; folds run side by side instead
-    "force_col_wise": True,
-    "verbose": -1,
-}
+_PLUMBING = LIGHTGBM_SETTINGS | {"bagging_freq": 1, "use_missing": False}
 
 
 @compiled
